@@ -1,0 +1,3 @@
+"""Chinese clinical named entity recognition for spaCy."""
+
+__version__ = "0.1.0"

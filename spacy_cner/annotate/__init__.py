@@ -1,0 +1,1 @@
+"""Files and Spark tables in, entities out."""

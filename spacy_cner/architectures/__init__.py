@@ -1,0 +1,1 @@
+"""Registered Thinc layers: text to tensors, saving and loading."""

@@ -1,0 +1,1 @@
+"""PyTorch modules and their CPU kernels. Nothing here knows of spaCy."""

@@ -1,0 +1,27 @@
+"""A tokenizer in which a token's index is its character offset."""
+
+from collections.abc import Callable
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.util import DummyTokenizer, registry
+from spacy.vocab import Vocab
+
+
+class CharTokenizer(DummyTokenizer):
+    """One token a character, white space included, in linear time."""
+
+    def __init__(self, vocab: Vocab) -> None:
+        self.vocab = vocab
+
+    def __call__(self, text: str) -> Doc:
+        return Doc(self.vocab, words=list(text), spaces=[False] * len(text))
+
+
+def _for_pipeline(nlp: Language) -> CharTokenizer:
+    return CharTokenizer(nlp.vocab)
+
+
+@registry.tokenizers("spacy-cner.CharTokenizer.v1")
+def create_tokenizer() -> Callable[[Language], CharTokenizer]:
+    return _for_pipeline

@@ -1,0 +1,1 @@
+"""The lexicon, vectors and language model that training starts from."""

@@ -1,0 +1,1 @@
+"""Normalising, windows and lexicon matching."""
