@@ -1,0 +1,114 @@
+"""Writing mentions, found in characters, onto a Doc with any tokens."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from spacy.attrs import ENT_ID, ENT_IOB, ENT_KB_ID, ENT_TYPE
+from spacy.tokens import Doc, Span
+
+from ..text.mention import Mention
+from .splitting import BEGIN, INSIDE, OUTSIDE, split_at, token_edges
+
+
+def set_entities(
+    doc: Doc,
+    mentions: Sequence[Mention],
+    *,
+    spans_key: str = "cner",
+    split_tokens: bool = True,
+    overwrite_ents: bool = False,
+) -> None:
+    """Put sorted, disjoint mentions in `doc.spans[spans_key]` and, where they fit, in `doc.ents`.
+
+    split_tokens: where a mention's edge is inside a token, split the token. If false, widen the
+        mention to whole tokens; of two that then share a token, `doc.ents` gets the longer.
+    overwrite_ents: where a mention overlaps entities already on the document, or tokens blocked
+        from being one, remove those whole. If false, they stay and the mention is only in the
+        span group. Neither side is ever cut short.
+    """
+    spans = _to_spans(doc, mentions, split_tokens)
+    doc.spans[spans_key] = spans
+    for span, mention in zip(spans, mentions, strict=True):
+        if mention.confidence is not None:
+            doc.user_data[_key(span, mention.label)] = float(mention.confidence)
+    if not split_tokens:
+        order = sorted(range(len(spans)), key=lambda i: mentions[i].start - mentions[i].end)
+        spans = _disjoint([spans[i] for i in order], bytearray(len(doc)))
+    _add_to_ents(doc, spans, overwrite_ents)
+
+
+def _to_spans(doc: Doc, mentions: Sequence[Mention], split_tokens: bool) -> list[Span]:
+    if not mentions:
+        return []
+    starts = np.array([mention.start for mention in mentions])
+    ends = np.array([mention.end for mention in mentions])
+    token_starts, token_ends = token_edges(doc)
+    first = token_ends.searchsorted(starts, side="right")
+    last = token_ends.searchsorted(ends)
+    if split_tokens:
+        cuts = np.concatenate([starts[token_starts[first] < starts], ends[token_ends[last] > ends]])
+        if len(cuts):
+            split_at(doc, cuts)
+            return _to_spans(doc, mentions, split_tokens=False)
+    return [
+        Span(doc, start, end + 1, label=mention.label)
+        for start, end, mention in zip(first.tolist(), last.tolist(), mentions, strict=True)
+    ]
+
+
+def _disjoint(spans: list[Span], taken: bytearray) -> list[Span]:
+    """The spans that overlap neither a taken token nor a span kept before them."""
+    kept = []
+    for span in spans:
+        if not any(taken[span.start : span.end]):
+            taken[span.start : span.end] = b"\1" * len(span)
+            kept.append(span)
+    return kept
+
+
+def _add_to_ents(doc: Doc, spans: list[Span], overwrite: bool) -> None:
+    iob = doc.to_array([ENT_IOB])
+    taken = (iob == BEGIN) | (iob == INSIDE)
+    if taken.any():
+        if overwrite:
+            _remove_overlapped(doc, spans)
+            iob = doc.to_array([ENT_IOB])
+        else:
+            spans = _disjoint(spans, bytearray(taken.tobytes()))
+    # As spaCy's own `ner` leaves them; a later `ner` or ruler is free to claim "outside" tokens.
+    if not iob.all():
+        iob[iob == 0] = OUTSIDE
+        doc.from_array([ENT_IOB], iob)
+    doc.set_ents(spans, default="unmodified")
+
+
+def _remove_overlapped(doc: Doc, spans: list[Span]) -> None:
+    """Clear every entity that shares a token with a span."""
+    names: list[int | str] = [ENT_IOB, ENT_TYPE, ENT_KB_ID, ENT_ID]
+    table = doc.to_array(names)
+    # Each entity, and each token outside one, gets a number of its own.
+    number = np.cumsum(table[:, 0] != INSIDE)
+    covered = np.zeros(len(doc), dtype=bool)
+    for span in spans:
+        covered[span.start : span.end] = True
+    table[np.isin(number, number[covered])] = (OUTSIDE, 0, 0, 0)
+    doc.from_array(names, table)
+
+
+def _key(span: Span, label: str) -> Any:
+    # spaCy's own form of key, so that `Doc.from_docs` and `Span.as_doc` move it with the text.
+    # The label is part of it, or any other span at the same place would share our confidence.
+    return ("._.", f"confidence:{label}", span.start_char, span.end_char)
+
+
+def _get_confidence(span: Span) -> float | None:
+    return span.doc.user_data.get(_key(span, span.label_))
+
+
+def _set_confidence(span: Span, value: float | None) -> None:
+    span.doc.user_data[_key(span, span.label_)] = value
+
+
+# With a setter, an application that had its own `confidence` attribute keeps working.
+Span.set_extension("confidence", getter=_get_confidence, setter=_set_confidence, force=True)
