@@ -39,6 +39,7 @@ def split_at(doc: Doc, cuts: Indices) -> None:
     takes the token's place in the parse, as Chinese compounds end in their head.
     """
     starts, _ = token_edges(doc)
+    has_sentences = doc.has_annotation("SENT_START")
     new_starts = np.union1d(starts, cuts)
     # source[new index] is the old index; first[old index] is the new index of its first piece.
     source = np.searchsorted(starts, new_starts, side="right") - 1
@@ -68,8 +69,7 @@ def split_at(doc: Doc, cuts: Indices) -> None:
     column[attrs.DEP][parsed & ~is_last] = doc.vocab.strings.add(PIECE_DEP)
 
     sent_starts = column.pop(attrs.SENT_START)
-    # The first token always starts a sentence, so it alone does not show that any were marked.
-    marked = (sent_starts != 0) & (np.any(sent_starts[first[1] :]) | (source > 0))
+    marked = has_sentences & (sent_starts != 0)
     sent_starts.view(np.int64)[~is_first] = np.where(marked, -1, 0)[~is_first]
     used = [name for name in column if column[name].any() or name in (attrs.HEAD, attrs.DEP)]
     doc.from_array(used, np.stack([column[name] for name in used], axis=1))
