@@ -1,1 +1,6 @@
-"""Corpus files in, records and DocBins out."""
+"""One reader a format, all yielding one record type; checks; DocBin."""
+
+from .reading import read_corpus
+from .record import Entity, Record
+
+__all__ = ["Entity", "Record", "read_corpus"]

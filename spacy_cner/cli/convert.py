@@ -1,0 +1,68 @@
+"""The convert command."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..errors import CnerError
+from .app import command
+
+Encoding = Annotated[
+    str | None, typer.Option(help="The files' encoding, if not UTF-8, UTF-16 or GB18030 (GBK).")
+]
+SkipInvalid = Annotated[
+    bool, typer.Option("--skip-invalid", help="List and leave out invalid records; do not stop.")
+]
+Labels = Annotated[
+    list[str] | None,
+    typer.Option("--label", metavar="OLD=NEW", help="Rename a label; OLD= drops it. Repeatable."),
+]
+
+
+def renames(labels: list[str] | None) -> dict[str, str]:
+    from ..corpus.labels import parse_renames
+
+    return parse_renames((f"--label {pair}", pair) for pair in labels or ())
+
+
+def print_counts(columns: dict[str, dict[str, Any]]) -> None:
+    """Records and entities by label, a column for each set. Names come last, as widths vary."""
+    labels = sorted({label for counts in columns.values() for label in counts["labels"]})
+    print("".join(f"{name:>12}" for name in columns))
+    for key in ("records", "groups", "characters", "entities"):
+        print("".join(f"{counts[key]:>12,}" for counts in columns.values()), key)
+    for label in labels:
+        row = "".join(f"{counts['labels'].get(label, 0):>12,}" for counts in columns.values())
+        print(row, " ", label)
+
+
+@command("convert")
+def convert(
+    source: Annotated[Path, typer.Argument(metavar="IN", help="A labelled file or folder.")],
+    out: Annotated[
+        Path, typer.Argument(metavar="OUT", help="A .spacy, .bio or .jsonl (doccano) file.")
+    ],
+    format: Annotated[
+        str | None, typer.Option(help="The format of IN, if its content does not tell.")
+    ] = None,
+    encoding: Encoding = None,
+    skip_invalid: SkipInvalid = False,
+    label: Labels = None,
+) -> None:
+    """Convert a labelled corpus to a DocBin, BIO or doccano JSON Lines."""
+    from ..corpus import read_corpus
+    from ..corpus.tally import summarise
+    from ..corpus.writing import check_name, write_corpus
+
+    check_name(out)
+    # A second run would read the first one's output as part of the corpus.
+    if out.resolve().is_relative_to(source.resolve()):
+        raise CnerError(f"{out} is, or is inside, the input. Write it elsewhere.")
+    records, tally = read_corpus(
+        source, format=format, encoding=encoding, skip_invalid=skip_invalid, labels=renames(label)
+    )
+    write_corpus(records, out, tally)
+    print("Files read:", ", ".join(f"{count:,} {name}" for name, count in tally.formats.items()))
+    print_counts({"total": summarise(records)})
+    print(*tally.lines(), f"Wrote {out}", sep="\n")

@@ -1,0 +1,104 @@
+"""The corpora known by name, and a user's own folder: where their files are, and their terms."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import CnerError
+from .downloads import CMEDQANER_DEV, CMEDQANER_TRAIN, fetch
+from .record import Record
+from .splits import split_of
+from .tally import Tally
+
+LABEL_MAP = "label-map.txt"
+UNLABELLED = ("unlabelled", "unlabeled")
+TERMS = ("terms",)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    title: str
+    publisher: str
+    terms: str
+    synthetic: bool = False
+    skip_invalid: bool = False
+    # For a corpus that users must obtain: its files, and its fixed choice of dev records.
+    files: str = ""
+    is_dev: Callable[[int, Record], bool] | None = None
+
+
+CORPORA = {
+    "sample": Corpus(
+        "Starter sample: fictional notes, synthetic and model-labelled",
+        "spacy-cner",
+        "MIT",
+        synthetic=True,
+    ),
+    "ccks2017": Corpus(
+        "CCKS-2017 Task 2",
+        "The China Conference on Knowledge Graph and Semantic Computing (CCKS)",
+        "None stated by the publisher",
+        files="train/<kind>/<kind>-<n>.txt and <kind>-<n>.txtoriginal.txt\n"
+        "test/<kind>/<kind>-<n>.txtoriginal.txt\ntest/final_gold_truth.csv",
+        is_dev=lambda _, record: record.group.endswith("0"),
+    ),
+    "ccks2019": Corpus(
+        "CCKS-2019 Task 1 (Yidu-S4K)",
+        "Yidu Cloud, for the China Conference on Knowledge Graph and Semantic Computing (CCKS)",
+        "For the CCKS evaluation only",
+        files="subtask1_training_part1.txt\nsubtask1_training_part2.txt\n"
+        "subtask1_test_set_with_answer.json",
+        is_dev=lambda number, _: number % 10 == 9,
+    ),
+    "cmedqaner": Corpus("cMedQANER (ChineseBLUE)", "Alibaba", "Apache-2.0", skip_invalid=True),
+}
+
+
+def describe(name: str) -> Corpus:
+    own = Corpus(name, "Its owner", "Not stated; treat the corpus and the model as private")
+    return CORPORA.get(name, own)
+
+
+def extra_folders(folder: Path, names: tuple[str, ...]) -> list[Path]:
+    return sorted(p for p in folder.iterdir() if p.is_dir() and p.name.lower() in names)
+
+
+def _missing(name: str, folder: Path) -> CnerError:
+    corpus = describe(name)
+    if not corpus.files:
+        return CnerError(
+            f"No training files in {folder}. A corpus is {', '.join(CORPORA)}, or the name of "
+            "your own folder of labelled files inside the data folder (vars.data)."
+        )
+    files = "".join(f"\n  {folder / line}" for line in corpus.files.split("\n"))
+    return CnerError(
+        f"{corpus.title} is missing or incomplete, and may not be passed on with this project.\n"
+        f"Publisher: {corpus.publisher}. Terms: {corpus.terms}.\n"
+        f"Obtain it from the publisher and save these files, or set vars.data to where they are:"
+        f"{files}"
+    )
+
+
+def split_files(name: str, folder: Path, files: list[Path], tally: Tally) -> dict[str, list[Path]]:
+    """Each split's files. With none named for training, those named for nothing train."""
+    if name == "cmedqaner":
+        train, dev = (fetch(file, folder.parent) for file in (CMEDQANER_TRAIN, CMEDQANER_DEV))
+        return {"train": [train], "test": [dev]}
+    splits: dict[str, list[Path]] = {}
+    unnamed = []
+    for path in files:
+        if path.relative_to(folder).parts[0].lower() not in (*UNLABELLED, *TERMS, LABEL_MAP):
+            split = split_of(path, folder)
+            (splits.setdefault(split, []) if split else unnamed).append(path)
+    if describe(name).files:
+        # Half of CCKS-2019's training set would train without complaint, and score lower.
+        if len(splits.get("train", ())) < 2 or "test" not in splits:
+            raise _missing(name, folder)
+    elif "train" not in splits:
+        if not unnamed:
+            raise _missing(name, folder)
+        splits["train"], unnamed = unnamed, []
+    for path in unnamed:
+        top = path.relative_to(folder).parts[0]
+        tally.remark(f"Files not read, as {top!r} does not say train, dev or test")
+    return splits

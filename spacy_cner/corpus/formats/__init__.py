@@ -1,0 +1,1 @@
+"""One reader a format. Each has `recognises(source)` and `read(source)`."""

@@ -1,0 +1,190 @@
+"""A token and its tag on each line: BIO, BIOES, BMES and BILUO, in their dialects."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import accumulate, islice
+from typing import NamedTuple
+
+from ..decoding import filled_lines, split_lines
+from ..record import Entity, Record
+from ..source import Source
+from ..tally import Tally
+
+NOTE_START = "-DOCSTART-"
+# Without note marks, this many characters of consecutive sentences stand in for a note.
+RUN_CHARACTERS = 1_000
+# Label Studio writes one mark at the top of an export, however many notes follow.
+LONGEST_LONE_NOTE = 10_000
+_ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t", "\0": r"\0"}
+_UNESCAPES = {escape: char for char, escape in _ESCAPES.items()}
+_PREFIXED = re.compile(r"(?P<role>[BIMESLU])[-_](?P<label>.+)", re.IGNORECASE)
+_SUFFIXED = re.compile(r"(?P<label>.+)[-_](?P<role>[BIMESLU])", re.IGNORECASE)
+_WITH_POSITION = re.compile(r"(.[^0-9]*)[0-9]+")
+_HEADING_LINES = 3
+
+
+class Token(NamedTuple):
+    text: str
+    role: str
+    label: str
+
+
+@lru_cache(maxsize=4096)
+def _tag(tag: str) -> tuple[str, str] | None:
+    if tag in ("O", "o"):
+        return "O", ""
+    match = _PREFIXED.fullmatch(tag) or _SUFFIXED.fullmatch(tag)
+    if match is None:
+        return None
+    label = match["label"].strip()
+    return match["role"].upper(), label.upper() if match["role"].islower() else label
+
+
+def _cells(line: str) -> list[str]:
+    """A line's columns. The first is white space where the token is."""
+    line = line.rstrip()
+    if "\t" in line and _tag(line.rpartition("\t")[2].strip()):
+        return line.split("\t")
+    cells = line.split()
+    if cells and _tag(cells[-1]) and (len(cells) > 1 or not re.search("[,;]", line)):
+        return [line[0], *cells] if line[0].isspace() else cells
+    separator = re.search(r"([,;])[^,;]*$", line[:1000])
+    return next(csv.reader([line[:1000]], delimiter=separator[1])) if separator else cells
+
+
+def _is_tagged(cells: list[str]) -> bool:
+    return bool(cells and _tag(cells[-1].strip()))
+
+
+def recognises(source: Source) -> bool:
+    rows = [_cells(line) for _, line in islice(filled_lines(source.head), 20)]
+    tagged = sum(len(row) > 1 and _is_tagged(row) for row in rows)
+    return source.head.startswith(NOTE_START) or 2 * tagged >= len(rows) > 0
+
+
+def _lexicon(lines: list[str]) -> dict[str, Token]:
+    """The meaning of each distinct token line, of which even a large file has few."""
+    counts = Counter(lines)
+    rows = {line: _cells(line) for line in counts if not line.startswith(NOTE_START)}
+    rows = {line: cells for line, cells in rows.items() if _is_tagged(cells)}
+    widths = Counter[int]()
+    for line, cells in rows.items():
+        widths[len(cells)] += counts[line]
+    width = max(widths, key=lambda width: (widths[width], width), default=2)
+    numbered = width > 2 and all(cells[0].isdecimal() for cells in rows.values())
+    texts = {}
+    for line, cells in rows.items():
+        if len(cells) == 1:
+            # An editor or a script stripped the space that was this line's token.
+            texts[line] = " "
+        elif len(cells) <= width or not cells[0].strip() or "\t" in line:
+            indented = len(cells) > width and not cells[0].strip()
+            text = cells[1] if indented or (numbered and len(cells) > 2) else cells[0]
+            texts[line] = text.strip() or text[:1] or " "
+    # Weibo follows every character with its position in its word.
+    found = {line: _WITH_POSITION.fullmatch(text) for line, text in texts.items()}
+    if all(found.values()) and any(re.fullmatch(r"[^ -~]0", text) for text in texts.values()):
+        texts = {line: match[1] for line, match in found.items() if match}
+    return {
+        line: Token(_UNESCAPES.get(text, text), *tag)
+        for line, text in texts.items()
+        if (tag := _tag(rows[line][-1].strip()))
+    }
+
+
+def _sentences(source: Source) -> Iterator[tuple[int, int, list[Token]]]:
+    """Each sentence's first line, its note's first line (0 with no marks), and its tokens."""
+    lines = split_lines(source.text)
+    lexicon = _lexicon(lines)
+    tokens: list[Token] = []
+    first = note = 0
+    valid, begun, headings = True, False, 0
+    for number, line in enumerate([*lines, ""], 1):
+        if token := lexicon.get(line):
+            if not tokens:
+                first, begun = number, True
+            tokens.append(token)
+        elif line.startswith(NOTE_START) or not line.strip().strip(",;"):
+            if tokens and valid:
+                yield first, note, tokens
+            tokens, valid = [], True
+            note = number if line.startswith(NOTE_START) else note
+        elif not tokens and line.startswith("#"):
+            source.tally.remark("Comment and heading lines passed over")
+        elif not begun and headings < _HEADING_LINES and len(_cells(line)[0].strip()) > 1:
+            headings += 1
+            source.tally.remark("Comment and heading lines passed over")
+        elif valid:
+            valid = False
+            source.tally.reject(source.where(number), "not a token and a tag such as B-DRUG or O")
+
+
+def _entities(tokens: list[Token], tally: Tally) -> tuple[Entity, ...]:
+    entities: list[Entity] = []
+    current = None
+    for (text, role, label), end in zip(
+        tokens, accumulate(len(t.text) for t in tokens), strict=True
+    ):
+        if role == "O":
+            current = None
+            continue
+        if role in "IMEL" and label.casefold() == current:
+            entities[-1] = Entity(entities[-1].start, end, entities[-1].label)
+        else:
+            tally.remark("Entities that begin with an inside or end tag", role in "IMEL")
+            entities.append(Entity(end - len(text), end, label))
+        current = None if role in "ELSU" else label.casefold()
+    return tuple(entities)
+
+
+def _cut(tokens: list[Token]) -> Iterator[tuple[int, list[Token]]]:
+    """Pieces of a file with no sentence breaks, which could not otherwise be split."""
+    start = 0
+    for end, token in enumerate(tokens, 1):
+        size = end - start
+        at_stop = token.text in "。！？" and size >= RUN_CHARACTERS // 4
+        if token.role == "O" and (at_stop or size >= 2 * RUN_CHARACTERS):
+            yield start, tokens[start:end]
+            start = end
+    if start < len(tokens):
+        yield start, tokens[start:]
+
+
+def read(source: Source) -> Iterator[Record]:
+    sentences = list(_sentences(source))
+    if len(sentences) == 1 and not sentences[0][1] and len(sentences[0][2]) > RUN_CHARACTERS:
+        first, _, tokens = sentences[0]
+        sentences = [(first + start, 0, piece) for start, piece in _cut(tokens)]
+    lone = len({note for _, note, _ in sentences}) == 1
+    ignore_notes = lone and sum(len(tokens) for *_, tokens in sentences) > LONGEST_LONE_NOTE
+    run, size, group = 0, RUN_CHARACTERS, ""
+    notes: dict[int, int] = {}
+    # Groups are numbered, not named by line, so that blank lines cannot change a split.
+    for first, note, tokens in sentences:
+        text = "".join([token.text for token in tokens])
+        if note and not ignore_notes:
+            group = f"note {notes.setdefault(note, len(notes) + 1)}"
+        elif size >= RUN_CHARACTERS:
+            run, size = run + 1, 0
+            group = f"run {run}"
+        size += len(text)
+        entities = _entities(tokens, source.tally)
+        yield Record(f"{source.name}:{first}", text, f"{source.name} {group}", entities)
+
+
+def write(records: Iterable[Record], tally: Tally) -> Iterator[str]:
+    group = None
+    for record in records:
+        if record.group != group:
+            group = record.group
+            yield f"{NOTE_START}\tO\n\n"
+        left_out = len(record.entities) - len(record.flat)
+        tally.remark("Overlapping or broken entities that BIO cannot hold, left out", left_out)
+        tags = ["O"] * len(record.text)
+        for start, end, label, _ in record.flat:
+            tags[start:end] = [f"B-{label}"] + [f"I-{label}"] * (end - start - 1)
+        pairs = zip(record.text, tags, strict=True)
+        yield "".join([f"{_ESCAPES.get(char, char)}\t{tag}\n" for char, tag in pairs]) + "\n"

@@ -1,0 +1,54 @@
+"""CCKS-2017 and 2018: `X-1.txtoriginal.txt` holds a note and `X-1.txt` its entities."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...errors import CnerError
+from ..decoding import filled_lines
+from ..labels import CCKS_LABELS
+from ..offsets import Draft, Mark, as_annotated, mark, settle
+from ..record import Record, patient_group
+from ..source import Source
+from ..tally import Invalid
+
+NOTE_SUFFIX = "original.txt"
+
+
+def parse_entity(entry: str, where: str) -> Mark:
+    """`mention start end label`, where the mention may hold spaces."""
+    fields = entry.rsplit(None, 3)
+    if len(fields) != 4:
+        raise Invalid("an entity is not `mention start end label`")
+    mention, start, end, label = fields
+    return mark(start, end, CCKS_LABELS.get(label, label), mention)._replace(where=where)
+
+
+def draft(source: Source, note: Path, name: str, marks: list[Mark]) -> Draft:
+    number = re.search(r"-(\d{1,12})\.txt", note.name)
+    group = patient_group(int(number[1])) if number else name
+    text = as_annotated(source.companion(note), marks, inclusive=True)
+    return Draft(str(source.path), name, text, group, marks)
+
+
+def _note(source: Source) -> Path:
+    return source.path.with_name(source.path.name + NOTE_SUFFIX)
+
+
+def recognises(source: Source) -> bool:
+    return _note(source).is_file()
+
+
+def read(source: Source) -> Iterator[Record]:
+    if not recognises(source):
+        raise CnerError(f"{source.path}: its note, {_note(source).name}, is not beside it.")
+    source.companions.add(_note(source))
+    marks = []
+    for number, line in filled_lines(source.text):
+        try:
+            marks.append(parse_entity(line, source.where(number)))
+        except Invalid as cause:
+            source.tally.reject(source.where(number), cause)
+            return
+    note = draft(source, _note(source), source.name, marks)
+    yield from settle([note], source.tally, inclusive=True)

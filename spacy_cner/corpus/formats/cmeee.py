@@ -1,0 +1,24 @@
+"""CMeEE JSON. Its first version has inclusive ends and its second exclusive ones."""
+
+from collections.abc import Iterator
+
+from ..offsets import Mark, mark
+from ..record import Record
+from ..source import Source
+from ..tally import Tally
+from .json_rows import Row, get, has_key, objects, read_rows
+
+
+def recognises(source: Source) -> bool:
+    return has_key(source, "start_idx")
+
+
+def _parse(row: Row, tally: Tally) -> tuple[str, list[Mark]]:
+    return get(row, "text", str), [
+        mark(e.get("start_idx"), e.get("end_idx"), e.get("type"), e.get("entity"))
+        for e in objects(row, "entities")
+    ]
+
+
+def read(source: Source) -> Iterator[Record]:
+    return read_rows(source, _parse, inclusive=True)

@@ -1,0 +1,50 @@
+"""doccano's JSON Lines, and any other rows of `text` with `start`, `end` and `label` entities."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ..offsets import Mark, mark
+from ..record import Record
+from ..source import Source
+from ..tally import Invalid, Tally
+from .json_rows import Row, get, has_key, read_rows
+
+_KEYS = ("entities", "label", "labels", "annotations")
+
+
+def recognises(source: Source) -> bool:
+    return has_key(source, *_KEYS)
+
+
+def _mark(entity: Any) -> Mark:
+    if isinstance(entity, list) and len(entity) == 3:
+        return mark(*entity)
+    if not isinstance(entity, dict):
+        raise Invalid("an entity is not [start, end, label]")
+    start, end = (entity.get(f"{edge}_offset", entity.get(edge)) for edge in ("start", "end"))
+    return mark(start, end, entity.get("label"), entity.get("text"))
+
+
+def _parse(row: Row, tally: Tally) -> tuple[str, list[Mark]]:
+    present = [key for key in _KEYS if isinstance(row.get(key), list)] or ["label"]
+    key = next((key for key in present if row.get(key)), present[0])
+    if isinstance(relations := row.get("relations"), list):
+        tally.remark("doccano relations left out", len(relations))
+    # Versions 1.3 to 1.6 export the text as "data".
+    text = get(row, "data" if "data" in row and "text" not in row else "text", str)
+    return text, [_mark(entity) for entity in get(row, key, list)]
+
+
+def read(source: Source) -> Iterator[Record]:
+    return read_rows(source, _parse)
+
+
+def write(records: Iterable[Record], tally: Tally) -> Iterator[str]:
+    """doccano keeps `group` as metadata and exports it again, so a patient stays one group."""
+    for record in records:
+        spans = [[e.start, e.end, e.label] for e in record.entities if record.is_unbroken(e)]
+        left_out = len(record.entities) - len(spans)
+        tally.remark("Broken entities that doccano cannot hold, left out", left_out)
+        row = {"text": record.text, "label": spans, "group": record.group}
+        yield json.dumps(row, ensure_ascii=False) + "\n"

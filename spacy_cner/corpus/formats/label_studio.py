@@ -1,0 +1,67 @@
+"""Label Studio's JSON and JSON-MIN exports."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..offsets import Mark, mark
+from ..record import Record
+from ..source import Source
+from ..tally import Invalid, Tally
+from .json_rows import Row, get, has_key, objects, read_rows
+
+
+def recognises(source: Source) -> bool:
+    return has_key(source, "from_name", "was_cancelled", "annotation_id", "result") or (
+        has_key(source, "labels") and has_key(source, "start") and not has_key(source, "spans")
+    )
+
+
+def _text(data: Row) -> str:
+    """The labelled field: `text`, or the only one that could be a note."""
+    texts = [value for value in data.values() if isinstance(value, str)]
+    return texts[0] if len(texts) == 1 else get(data, "text", str)
+
+
+def _marks(text: str, values: list[Row]) -> list[Mark]:
+    marks = []
+    for value in values:
+        for label in get(value, "labels", list) or [None]:
+            found = mark(value.get("start"), value.get("end"), label, value.get("text"))
+            # The editor writes a line break in a mention as a backslash and an n.
+            if found.mention and "\\n" not in text[found.start : found.end]:
+                found = found._replace(mention=found.mention.replace("\\n", "\n"))
+            marks.append(found)
+    return marks
+
+
+def _is_spans(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(v, dict) and "start" in v for v in value)
+
+
+def _parse(row: Row, tally: Tally) -> tuple[str, list[Mark]] | None:
+    if not isinstance(row.get("data"), dict):
+        values = [value for field in row.values() if _is_spans(field) for value in field]
+        if not values and row.get("annotation_id", True) in (None, ""):
+            tally.remark("Label Studio tasks with no finished annotation, left out")
+            return None
+        return (text := _text(row)), _marks(text, values)
+    key = next((key for key in ("annotations", "completions") if key in row), None)
+    finished = [a for a in (objects(row, key) if key else []) if not a.get("was_cancelled")]
+    if not finished:
+        tally.remark("Label Studio tasks with no finished annotation, left out")
+        return None
+    tally.remark("Further annotations of the same task, left out", len(finished) - 1)
+    chosen = max(
+        reversed(finished), key=lambda a: (bool(a.get("ground_truth")), str(a.get("updated_at")))
+    )
+    results = objects(chosen, "result")
+    spans = [result for result in results if result.get("type", "labels") == "labels"]
+    tally.remark("Label Studio relations and choices left out", len(results) - len(spans))
+    if len({str(result.get("to_name")) for result in spans}) > 1:
+        raise Invalid("its entities point into more than one text")
+    text = _text(row["data"])
+    return text, _marks(text, [get(result, "value", dict) for result in spans])
+
+
+def read(source: Source) -> Iterator[Record]:
+    return read_rows(source, _parse)

@@ -1,0 +1,101 @@
+"""From offsets as a file gives them to entities that are known to fit their text."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from ..text.normalise import fold
+from .record import Entity, Record
+from .tally import Invalid, Tally
+
+
+class Mark(NamedTuple):
+    """An entity as written: its end may be inclusive, and its mention may be given."""
+
+    start: int
+    end: int
+    label: str
+    mention: str | None = None
+    fragments: tuple[tuple[int, int], ...] = ()
+    where: str = ""
+
+
+class Draft(NamedTuple):
+    where: str
+    id: str
+    text: str
+    group: str
+    marks: list[Mark]
+
+
+def offset(value: Any) -> int:
+    digits = str(value).strip().removesuffix(".0")
+    if not (digits.isdecimal() and len(digits) < 12):
+        raise Invalid("an offset is not a whole number from 0 up")
+    return int(digits)
+
+
+def mark(start: Any, end: Any, label: Any, mention: Any = None) -> Mark:
+    if isinstance(label, bool) or not isinstance(label, str | int) or not str(label).strip():
+        raise Invalid("an entity has no label")
+    if not isinstance(mention, str | None):
+        raise Invalid("a mention is not text")
+    return Mark(offset(start), offset(end), str(label).strip(), mention)
+
+
+def _same(found: str, mention: str) -> bool:
+    # White space at a mention's edge does not survive editors and line-based formats.
+    return found == mention or fold(found).split() == fold(mention).split()
+
+
+def _overhang(text: str, mark: Mark, usual: int) -> int | None:
+    """What to add to a mark's end: 1 if inclusive, 0 if exclusive, None if neither fits."""
+    if mark.mention is None:
+        return usual if mark.start < mark.end + usual <= len(text) else None
+    if mark.fragments:
+        pieces = [text[start:end] for start, end in mark.fragments]
+        fits = _same(" ".join(pieces), mark.mention) or _same("".join(pieces), mark.mention)
+        return 0 if fits and mark.end <= len(text) else None
+    fitting = [
+        extra
+        for extra in (usual, 1 - usual)
+        if mark.start < mark.end + extra <= len(text)
+        and _same(text[mark.start : mark.end + extra], mark.mention)
+    ]
+    exact = [extra for extra in fitting if mark.end + extra - mark.start == len(mark.mention)]
+    return next(iter(exact or fitting), None)
+
+
+def as_annotated(text: str, marks: list[Mark], inclusive: bool) -> str:
+    """A note's file with the line ends that its offsets count, which Windows and git change."""
+    if "\n" in text:
+        unix = text.replace("\r\n", "\n")
+        for form in (text, unix, unix.replace("\n", "\r\n")):
+            if all(_overhang(form, mark, inclusive) is not None for mark in marks):
+                return form
+    return text
+
+
+def settle(drafts: Iterable[Draft], tally: Tally, *, inclusive: bool) -> Iterator[Record]:
+    """One file's records. Its mentions say how it writes ends; with none, `inclusive` does."""
+    drafts = list(drafts)
+    given = (mark for draft in drafts for mark in draft.marks if mark.mention is not None)
+    votes = Counter(mark.start + len(mark.mention or "") - mark.end for mark in given)
+    usual = int(inclusive if votes[0] == votes[1] else votes[1] > votes[0])
+    for draft in drafts:
+        entities = []
+        for number, mark in enumerate(draft.marks, 1):
+            extra = _overhang(draft.text, mark, usual)
+            if extra is None:
+                fault = (
+                    f"is empty or outside the text's {len(draft.text):,} characters"
+                    if mark.mention is None
+                    else "does not match its mention, with an inclusive end or an exclusive one"
+                )
+                cause = f"entity {number} ({mark.start}, {mark.end}) {fault}"
+                tally.reject(mark.where or draft.where, cause)
+                break
+            tally.remark("Entities whose end is written unlike their file's others", extra != usual)
+            entities.append(Entity(mark.start, mark.end + extra, mark.label, mark.fragments))
+        else:
+            yield Record(draft.id, draft.text, draft.group, tuple(entities))

@@ -1,0 +1,142 @@
+"""A file or folder in any format to records."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from types import ModuleType
+
+from ..errors import CnerError
+from . import docbin
+from .formats import (
+    bio,
+    brat,
+    ccks_answers,
+    ccks_folder,
+    ccks_json,
+    chineseblue,
+    chip,
+    cmeee,
+    doccano,
+    label_studio,
+    prodigy,
+)
+from .labels import new_names, relabel
+from .record import MAX_RECORD_CHARACTERS, Record
+from .source import Source, files_under, is_paperwork
+from .tally import Invalid, Tally
+
+# In the order in which they are tried: the more particular first.
+FORMATS: dict[str, ModuleType] = {
+    "docbin": docbin,
+    "brat": brat,
+    "ccks2017": ccks_folder,
+    "ccks2019": ccks_json,
+    "chineseblue": chineseblue,
+    "cmeee": cmeee,
+    "label-studio": label_studio,
+    "prodigy": prodigy,
+    "doccano": doccano,
+    "chip2020": chip,
+    "ccks2017-answers": ccks_answers,
+    "bio": bio,
+}
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def _annotations(path: Path) -> Path | None:
+    """The file that would hold a note's entities, if `path` is only a note."""
+    if path.name.endswith(".txt" + ccks_folder.NOTE_SUFFIX):
+        return path.with_name(path.name.removesuffix(ccks_folder.NOTE_SUFFIX))
+    if path.suffix == ".txt" and path.with_suffix(".ann").is_file():
+        return path.with_suffix(".ann")
+    return None
+
+
+def check_record(record: Record) -> None:
+    if len(record.text) > MAX_RECORD_CHARACTERS:
+        raise Invalid(f"longer than {MAX_RECORD_CHARACTERS:,} characters")
+    labels = "".join({entity.label for entity in record.entities})
+    if _SURROGATE.search(record.text + record.id + record.group + labels):
+        raise Invalid("it holds half of a character (a lone surrogate)")
+    if re.search(r"[\0-\x1f]", labels):
+        raise Invalid("a label holds a control character")
+    if not all(0 <= e.start < e.end <= len(record.text) and e.label for e in record.entities):
+        raise Invalid("an entity is empty or has no label")
+
+
+def _read_file(source: Source, format: str | None) -> Iterator[Record]:
+    tally = source.tally
+    if format in (None, "ccks2017"):
+        # CCKS-2017 is two formats under one name.
+        names = ["ccks2017", "ccks2017-answers"] if format else FORMATS
+        format = next((name for name in names if FORMATS[name].recognises(source)), format)
+    if format is None:
+        if source.head:
+            cause = f"not labelled text in a known format ({', '.join(FORMATS)}; see --format)"
+            tally.reject(str(source.path), cause)
+        tally.remark("Empty files", not source.head)
+        return
+    tally.formats[format] += 1
+    for number, record in enumerate(FORMATS[format].read(source), 1):
+        with tally.checking(f"{source.path}, record {number}"):
+            check_record(record)
+            if record.text:
+                yield record
+            tally.remark("Records with no text, left out", not record.text)
+
+
+def read_files(
+    paths: Iterable[Path],
+    root: Path,
+    tally: Tally,
+    *,
+    format: str | None = None,
+    encoding: str | None = None,
+) -> list[Record]:
+    """The records of some files under `root`, with their labels as read."""
+    records: list[Record] = []
+    notes: list[Path] = []
+    used: set[Path] = set()
+    for path in paths:
+        if _annotations(path):
+            notes.append(path)
+        else:
+            source = Source(path, path.relative_to(root).as_posix(), encoding, tally, used)
+            records += _read_file(source, format)
+    for note in notes:
+        if note not in used:
+            tally.reject(str(note), "no file gives this note's entities")
+    return records
+
+
+def corpus_files(folder: Path, tally: Tally) -> list[Path]:
+    files = files_under(folder)
+    kept = [path for path in files if not is_paperwork(path)]
+    tally.remark("README, licence and settings files passed over", len(files) - len(kept))
+    return kept
+
+
+def read_corpus(
+    path: Path,
+    *,
+    format: str | None = None,
+    encoding: str | None = None,
+    skip_invalid: bool = False,
+    labels: Mapping[str, str] | None = None,
+) -> tuple[list[Record], Tally]:
+    """Read a file or a folder, telling each file's format from its content."""
+    path, tally = Path(path), Tally(skip_invalid)
+    format = format and format.lower()
+    if format is not None and format not in FORMATS:
+        raise CnerError(f"{format!r} is not a format. Choose from: {', '.join(FORMATS)}.")
+    if path.is_dir():
+        root, files = path, corpus_files(path, tally)
+    elif path.is_file():
+        pair = _annotations(path)
+        root, files = path.parent, [pair if pair and pair.is_file() else path]
+    else:
+        raise CnerError(f"{path}: no such file or folder.")
+    records = read_files(files, root, tally, format=format, encoding=encoding)
+    if not records:
+        raise CnerError("\n".join([f"{path}: no labelled records.", *tally.lines()]))
+    return relabel(records, new_names(records, labels or {}), tally), tally

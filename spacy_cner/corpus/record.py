@@ -1,0 +1,50 @@
+"""The record that every reader yields."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+MAX_RECORD_CHARACTERS = 1_000_000
+
+
+class Entity(NamedTuple):
+    """Character offsets, with an exclusive end. Only an entity in pieces has fragments."""
+
+    start: int
+    end: int
+    label: str
+    fragments: tuple[tuple[int, int], ...] = ()
+
+
+@dataclass(frozen=True)
+class Record:
+    """A labelled text. Its group is its patient, else its note, else a run of sentences."""
+
+    id: str
+    text: str
+    group: str
+    entities: tuple[Entity, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "entities", tuple(sorted(self.entities)))
+
+    def is_unbroken(self, entity: Entity) -> bool:
+        """Whether no more than white space, such as a line break, parts an entity's fragments."""
+        return not any(self.text[a[1] : b[0]].strip() for a, b in pairwise(entity.fragments))
+
+    @cached_property
+    def flat(self) -> tuple[Entity, ...]:
+        """The longest unbroken entities that do not overlap, in order."""
+        taken = bytearray(len(self.text))
+        kept = []
+        for entity in sorted(self.entities, key=lambda e: e.start - e.end):
+            # No kept entity is shorter than this one, so an overlap must cover one of its ends.
+            if not taken[entity.start] and not taken[entity.end - 1] and self.is_unbroken(entity):
+                taken[entity.start : entity.end] = b"\1" * (entity.end - entity.start)
+                kept.append(entity)
+        return tuple(sorted(kept))
+
+
+def patient_group(patient: object) -> str:
+    return f"patient {patient}"

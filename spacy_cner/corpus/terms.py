@@ -1,0 +1,113 @@
+"""Term lists as people save them."""
+
+import csv
+import re
+from collections import Counter
+from pathlib import Path
+
+from ..errors import CnerError
+from .decoding import filled_lines, read_text
+from .labels import CCKS_LABELS
+
+MAX_LINE_CHARACTERS = 10_000
+# A column with more distinct values than this holds synonyms or notes, not labels.
+MAX_LABELS = 50
+_TERM_HEADING = re.compile(
+    r"(\w+[ _])?(terms?|words?|names?|entity|mention|text)|.{0,6}(术语|名称)|词|词语|词条|实体",
+    re.I,
+)
+_LABEL_HEADING = re.compile(
+    r"(\w+[ _])?(labels?|type|category|tag|class)|.{0,2}(标签|类型|类别)", re.I
+)
+_OTHER_HEADING = re.compile(r"(\w+[ _])?(code|id|freq|frequency|count)|.{0,6}编码|序号|词频", re.I)
+_NUMBER = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?%?", re.I)
+_CODE = re.compile(r"[A-Z]{0,2}\d\d[\dA-Z.+*†/ -]*", re.I)
+_CHINESE = re.compile("[\u3400-\u9fff]")
+_KNOWN_LABELS = {*CCKS_LABELS.values(), "疾病和诊断", "解剖部位", "药物", "手术"}
+
+
+def _separator(lines: list[str], path: Path) -> str | None:
+    """Terms hold commas and spaces too, so these part columns only if most lines have them."""
+    if any("\t" in line for line in lines):
+        return "\t"
+    counts = {mark: sum(mark in line for line in lines) for mark in ",;|，"}
+    mark = max(counts, key=lambda mark: counts[mark])
+    if 2 * counts[mark] > len(lines) or (
+        counts[mark] and path.suffix.lower() == ".csv" and mark == ","
+    ):
+        return mark
+    # "CA 125" and "维生素 C" are terms; "糖尿病 120" and "E11 糖尿病" are rows.
+    rows = [line.split() for line in lines if _CHINESE.search(line)]
+    spaced = sum(len(row) > 1 and not re.fullmatch(r"[A-Z]\d{0,2}", row[-1]) for row in rows)
+    return " " if 3 * spaced > 2 * len(rows) else None
+
+
+def _rows(path: Path, encoding: str | None) -> list[list[str]]:
+    lines = []
+    for number, line in filled_lines(read_text(path, encoding)):
+        if len(line) > MAX_LINE_CHARACTERS:
+            raise CnerError(f"{path}, line {number}: too long for a list of one term a line.")
+        if not line.startswith(("#", "sep=")):
+            lines.append(line)
+    separator = _separator(lines, path)
+    if separator == " ":
+        width = Counter(len(line.split()) for line in lines).most_common(1)[0][0]
+        rows = [line.rsplit(None, width - 1) for line in lines]
+    else:
+        # A line at a time, so that a stray quote cannot swallow the lines after it.
+        dialect = {"delimiter": separator or "\t", "skipinitialspace": True}
+        rows = [next(csv.reader([line], **dialect)) for line in lines]  # type: ignore[arg-type]
+    rows = [[cell.replace("\t", " ").strip() for cell in row] for row in rows]
+    return [row for row in rows if any(row)]
+
+
+def _is_heading(row: list[str]) -> bool:
+    cells = [cell for cell in row if cell]
+    patterns = (_TERM_HEADING, _LABEL_HEADING, _OTHER_HEADING)
+    named = any(pattern.fullmatch(cell) for pattern in patterns for cell in cells)
+    return named and not any(_NUMBER.fullmatch(c) or c in CCKS_LABELS.values() for c in cells)
+
+
+def _columns(heading: list[str], rows: list[list[str]]) -> tuple[int, int | None]:
+    """Which column holds terms and which labels: by heading, else by what they hold."""
+    columns: dict[int, list[str]] = {}
+    for row in rows:
+        for index, cell in enumerate(row):
+            if cell:
+                columns.setdefault(index, []).append(cell)
+    words = {
+        index: {cell for cell in cells if not _NUMBER.fullmatch(cell)}
+        for index, cells in sorted(columns.items())
+        if not all(_NUMBER.fullmatch(cell) for cell in cells)
+        and 2 * sum(bool(_CODE.fullmatch(cell)) for cell in cells) <= len(cells)
+    }
+    label = next((i for i, cell in enumerate(heading) if _LABEL_HEADING.fullmatch(cell)), None)
+    named = [i for i, cell in enumerate(heading) if _TERM_HEADING.fullmatch(cell)]
+    free = [i for i in words if i != label and not words[i] <= _KNOWN_LABELS]
+    term = next(iter([i for i in free if i in named] or named or free or words), 0)
+    if label is None:
+        others = [i for i in words if i != term and 0 < len(words[i]) <= MAX_LABELS]
+        # Under a heading that does not say "label", only the usual labels are taken for labels.
+        label = next((i for i in others if not heading or words[i] <= _KNOWN_LABELS), None)
+    return term, label
+
+
+def read_terms(path: Path, encoding: str | None = None) -> list[tuple[str, str | None]]:
+    """Each distinct term with its label, or None, in the file's order."""
+    rows = _rows(Path(path), encoding)
+    # Lines above a heading are a title, but only if they are narrower than the table.
+    start, heading = 0, []
+    for index, row in enumerate(rows[:5]):
+        if _is_heading(row):
+            start, heading = index + 1, row
+        if sum(map(bool, row)) > 1 or (
+            index and len(row) == 1 and not _is_heading(row) and len(rows[-1]) == 1
+        ):
+            break
+    term, label = _columns(heading, rows[start:])
+    terms: list[tuple[str, str | None]] = []
+    for row in rows[start:]:
+        if term < len(row) and row[term]:
+            cell = row[label] if label is not None and label < len(row) else ""
+            terms.append((row[term], cell if cell and not _NUMBER.fullmatch(cell) else None))
+    return list(dict.fromkeys(terms))

@@ -1,0 +1,34 @@
+"""Records to a file in the format that its name asks for."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..errors import CnerError
+from .docbin import write_docbin
+from .formats import bio, doccano
+from .output import replacing
+from .record import Record
+from .tally import Tally
+
+_TEXT_WRITERS = {".bio": bio.write, ".jsonl": doccano.write}
+
+
+def check_name(path: Path) -> None:
+    if path.suffix.lower() not in (".spacy", *_TEXT_WRITERS):
+        raise CnerError(f"{path}: end the name in .spacy (DocBin), .bio or .jsonl (doccano).")
+
+
+def write_corpus(records: Sequence[Record], path: Path, tally: Tally) -> None:
+    """Write whole or not at all, counting in `tally` what the format cannot hold."""
+    check_name(path)
+    if write := _TEXT_WRITERS.get(path.suffix.lower()):
+        with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+            file.writelines(write(records, tally))
+    else:
+        remark_on_overlaps(records, tally)
+        write_docbin(records, path)
+
+
+def remark_on_overlaps(records: Sequence[Record], tally: Tally) -> None:
+    count = sum(len(record.entities) - len(record.flat) for record in records)
+    tally.remark("Nested, overlapping or broken entities, in doc.spans but not doc.ents", count)
