@@ -1,0 +1,137 @@
+"""One run over an archive: read, annotate what the journal lacks, and publish."""
+
+import errno
+import hashlib
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import srsly
+
+from .. import __version__
+from ..errors import CnerError
+from .journal import Journal
+from .models import fingerprint, locate
+from .notes import MAX_LENGTH, Item, Note, batched, screen
+from .output import Output
+from .readers import Source, read_notes
+from .workers import Task, available_cores, run_tasks
+from .writers import Writer, writer_for
+from .writers.tables import write_rejects
+
+
+@dataclass
+class Summary:
+    """Counts for the whole output, batches from before an interruption included."""
+
+    notes: int
+    entities: int
+    rejected: int
+    rejects_file: Path | None
+
+
+def annotate_archive(
+    model: str | Path,
+    source: Source,
+    out: Path,
+    *,
+    processes: int | None = None,
+    max_length: int = MAX_LENGTH,
+    overwrite: bool = False,
+    progress: Callable[[int], object] = lambda notes: None,
+) -> Summary:
+    """Annotate `source` into `out`. `progress` gets the size of each newly finished batch."""
+    writer = writer_for(out)
+    output = Output(out, overwrite=overwrite)
+    output.check_input(source.path)
+    output.check_free()
+    settings = f"{__version__} {fingerprint(locate(model))}"
+    items = _within(writer, (screen(item, max_length) for item in read_notes(source)), out)
+    with _journal_of(output) as journal:
+        tasks = _unfinished(batched(items), settings, journal, output)
+        cores = processes or available_cores()
+        with closing(run_tasks(tasks, model, writer.render, cores)) as batches:
+            for count, batch in enumerate(batches):
+                journal.add(batch)
+                if count == 0:
+                    output.set_aside()
+                progress(batch.notes + len(batch.rejects))
+        return _publish(journal, writer, output)
+
+
+def _within(writer: Writer, items: Iterable[Item], out: Path) -> Iterator[Item]:
+    """Stop as soon as the input outgrows the output's format."""
+    characters = 0
+    for item in items:
+        characters += len(item.text) if isinstance(item, Note) else 0
+        if writer.max_characters and characters > writer.max_characters:
+            raise CnerError(
+                f"A {out.suffix} file holds {writer.max_characters:,} characters of notes, which "
+                f"the input passes at {item.place}. Split the input, or write JSON Lines."
+            )
+        yield item
+
+
+def _unfinished(
+    batches: Iterable[list[Item]], settings: str, journal: Journal, output: Output
+) -> Iterator[Task]:
+    """The batches to annotate. The others are read too, to be sure that they are the same."""
+
+    def start_again(number: int) -> None:
+        if not output.overwrite:
+            raise CnerError(
+                f"{output.work} holds work on other input, or with another model or options. "
+                "Repeat the first command to continue it, or pass --overwrite to replace it."
+            )
+        journal.discard_from(number)
+
+    number = -1
+    for number, batch in enumerate(batches):
+        digest = hashlib.sha256(srsly.msgpack_dumps([settings, batch])).hexdigest()
+        known = journal.digest(number)
+        if known != digest:
+            if known is not None:
+                start_again(number)
+            yield Task(number, digest, batch)
+    if journal.has_from(number + 1):
+        start_again(number + 1)
+
+
+def _publish(journal: Journal, writer: Writer, output: Output) -> Summary:
+    notes, entities, rejected = journal.totals()
+    files: dict[Path, Callable[[Path], None]] = {}
+    if rejected:  # First, so that a result never stands without the list of what it lacks.
+        files[output.rejects] = lambda draft: write_rejects(journal.rejects(), draft)
+    files[output.path] = lambda draft: writer.join(journal.parts, draft)
+    output.publish(files)
+    return Summary(notes, entities, rejected, output.rejects if rejected else None)
+
+
+@contextmanager
+def _journal_of(output: Output) -> Iterator[Journal]:
+    """Open the journal, and remove it after success or when it holds nothing worth keeping."""
+    output.work.mkdir(parents=True, exist_ok=True)
+    keep = True
+    try:
+        with closing(Journal(output.journal)) as journal:
+            try:
+                yield journal
+                keep = False
+            except (CnerError, OSError):
+                keep = journal.has_from(0) or any(output.work.glob("*.previous"))
+                raise
+    except (sqlite3.Error, OSError) as error:
+        if isinstance(error, OSError) and error.errno not in _NO_ROOM:
+            raise
+        raise CnerError(
+            f"Cannot write in {output.work}: {error}. "
+            "If the disk is full, make room; the same command then continues the run."
+        ) from None
+    finally:
+        if not keep:
+            output.remove_work()
+
+
+_NO_ROOM = (errno.ENOSPC, getattr(errno, "EDQUOT", errno.ENOSPC), errno.EFBIG)

@@ -1,0 +1,113 @@
+"""Annotating a Spark DataFrame."""
+
+import shutil
+from collections.abc import Iterator
+from functools import partial
+from io import BytesIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+from zipfile import ZipFile
+
+import pyarrow as pa
+from spacy.language import Language
+
+from ..errors import CnerError
+from .columns import find_column, missing_column
+from .entities import ARROW_FIELDS, Annotated, annotate_batch
+from .models import fingerprint, load, one_thread
+from .notes import MAX_LENGTH, Note, batched, screen
+from .readers.parquet import strings_of
+
+if TYPE_CHECKING:
+    from pyspark import Broadcast
+    from pyspark.sql import DataFrame
+
+_ENTITIES = pa.list_(pa.struct(ARROW_FIELDS))
+# Spark keeps a Python worker between tasks, and with it this module.
+_loaded: dict[str, Language] = {}
+
+
+def annotate_dataframe(
+    notes: "DataFrame",
+    model: str | Path | Language,
+    *,
+    text: str = "text",
+    output: str = "ents",
+    max_length: int = MAX_LENGTH,
+) -> "DataFrame":
+    """Return `notes` with two more columns: `output`, the entities, and `<output>_error`.
+
+    model: an installed pipeline's name, a folder on the driver, or a loaded pipeline.
+
+    A null note has null in both. A note that is too long or cannot be annotated has null
+    entities, and the cause in the error column.
+    """
+    from pyspark.sql.pandas.types import from_arrow_type
+    from pyspark.sql.types import StringType
+
+    names, added = notes.columns, [output, f"{output}_error"]
+    column = find_column(names, text, "The DataFrame")
+    if column is None:
+        raise missing_column("The DataFrame", text, names)
+    kind = notes.schema[column].dataType.simpleString()
+    if not kind.startswith(("string", "varchar", "char", "void")):
+        raise CnerError(f"The column {text!r} holds {kind}, not strings.")
+    for name in added:
+        if find_column(names, name, "The DataFrame") is not None:
+            raise CnerError(f"The DataFrame has a column {name!r}. Pass another name as `output`.")
+
+    digest, archive = _pack(model)
+    shipped = notes.sparkSession.sparkContext.broadcast(archive)
+    # Spark looks columns up by name, which fails for names that repeat or hold a dot.
+    numbered = notes.toDF(*(f"c{index}" for index in range(len(names))))
+    schema = type(notes.schema)(list(numbered.schema))
+    schema.add("ents", from_arrow_type(_ENTITIES)).add("error", StringType())
+    annotate = partial(_annotate_partition, digest, shipped, column, max_length)
+    return numbered.mapInArrow(annotate, schema).toDF(*names, *added)
+
+
+def _pack(model: str | Path | Language) -> tuple[str, bytes]:
+    nlp = model if isinstance(model, Language) else load(model)
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch, "model")
+        nlp.to_disk(folder)
+        archive = shutil.make_archive(str(folder), "zip", folder)
+        return fingerprint(folder), Path(archive).read_bytes()
+
+
+def _pipeline(digest: str, shipped: "Broadcast[bytes]") -> Language:
+    if digest not in _loaded:
+        with TemporaryDirectory() as folder, ZipFile(BytesIO(shipped.value)) as archive:
+            archive.extractall(folder)
+            _loaded[digest] = load(Path(folder))
+    return _loaded[digest]
+
+
+def _annotate_partition(
+    digest: str,
+    shipped: "Broadcast[bytes]",
+    column: int,
+    max_length: int,
+    tables: Iterator[pa.RecordBatch],
+) -> Iterator[pa.RecordBatch]:
+    with one_thread():
+        for table in tables:
+            nlp = _pipeline(digest, shipped)
+            texts = strings_of(table.column(column))
+            done = 0
+            for batch in batched(screen(Note("", "", text or ""), max_length) for text in texts):
+                ents, errors = [], []
+                for index, result in enumerate(annotate_batch(nlp, batch), done):
+                    found = isinstance(result, Annotated) and texts[index] is not None
+                    ents.append(result.ents if found else None)  # type: ignore[union-attr]
+                    errors.append(getattr(result, "cause", None))
+                yield pa.RecordBatch.from_arrays(
+                    [
+                        *table.slice(done, len(batch)).columns,
+                        pa.array(ents, _ENTITIES),
+                        pa.array(errors, pa.string()),
+                    ],
+                    names=[*table.schema.names, "ents", "error"],
+                )
+                done += len(batch)

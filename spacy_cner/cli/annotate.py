@@ -1,0 +1,99 @@
+"""The annotate command."""
+
+import sys
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..annotate.notes import MAX_LENGTH
+from .app import command
+
+SOME_REJECTED = 3
+INTERRUPTED = 130
+
+
+@command("annotate")
+def annotate(
+    model: Annotated[str, typer.Argument(help="An installed pipeline's name, or its folder.")],
+    source: Annotated[
+        Path,
+        typer.Argument(
+            metavar="IN",
+            help="A .txt file or a folder of them, JSON Lines, CSV, TSV, Excel, Parquet, "
+            "or - for standard input.",
+        ),
+    ],
+    out: Annotated[
+        Path, typer.Argument(help="A .jsonl, .csv, .xlsx, .parquet, .spacy or .html file.")
+    ],
+    id_column: Annotated[
+        str | None, typer.Option("--id", help="The column of ids.", show_default="id")
+    ] = None,
+    text: Annotated[
+        str | None, typer.Option(help="The column of notes.", show_default="text")
+    ] = None,
+    input_format: Annotated[
+        str | None,
+        typer.Option(
+            "--format",
+            help="IN's format: text (one note), lines (a note a line), jsonl, csv, tsv, excel "
+            "or parquet.",
+            show_default="by extension",
+        ),
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="IN's encoding.", show_default="UTF-8, GBK or UTF-16")
+    ] = None,
+    processes: Annotated[
+        int | None, typer.Option(min=1, help="Worker processes.", show_default="one a core")
+    ] = None,
+    max_length: Annotated[
+        int, typer.Option(min=1, help="Reject notes of more characters than this.")
+    ] = MAX_LENGTH,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace earlier results.")
+    ] = False,
+) -> None:
+    """Find the entities in an archive of notes. Repeat the command to continue a stopped run.
+
+    Notes that cannot be annotated are listed in OUT.rejects.csv, and the exit status is then 3.
+    """
+    from tqdm import tqdm
+
+    from ..annotate.readers import Source
+    from ..annotate.run import annotate_archive
+
+    def say(message: str) -> None:
+        tqdm.write(message, file=sys.stderr)
+
+    path = None if str(source) == "-" else source
+    notes = Source(path, input_format, id_column, text, encoding, notify=say)
+    started = time.monotonic()
+    # A log file gets a line a minute.
+    interval = 0.5 if sys.stderr.isatty() else 60
+    try:
+        with tqdm(
+            unit=" notes", mininterval=interval, delay=interval, smoothing=0.05, leave=False
+        ) as bar:
+            summary = annotate_archive(
+                model,
+                notes,
+                out,
+                processes=processes,
+                max_length=max_length,
+                overwrite=overwrite,
+                progress=bar.update,
+            )
+    except KeyboardInterrupt:
+        say("Interrupted. The same command continues the run.")
+        raise typer.Exit(INTERRUPTED) from None
+    seconds = time.monotonic() - started
+    say(f"Wrote {summary.entities:,} entities from {summary.notes:,} notes to {out}.")
+    earlier = summary.notes + summary.rejected - bar.n
+    continued = f", continuing after {earlier:,} notes from an earlier run" if earlier else ""
+    say(f"Took {seconds:,.1f} s at {bar.n / seconds:,.1f} notes a second{continued}.")
+    if summary.rejected:
+        say(f"Rejected {summary.rejected:,} notes: see {summary.rejects_file}.")
+        raise typer.Exit(SOME_REJECTED)

@@ -1,0 +1,58 @@
+import json
+
+import pytest
+import spacy
+from spacy.cli import app
+from typer.testing import CliRunner
+
+import spacy_cner.cli
+import spacy_cner.pipeline.assertion
+import spacy_cner.pipeline.sections  # noqa: F401
+
+TERMS = {"腹痛": "SYMPTOM", "发热": "SYMPTOM", "高血压": "DISEASE", "胃": "ANATOMY", "=1+1": "LAB"}
+
+
+@pytest.fixture(scope="session")
+def ruler(tmp_path_factory):
+    """A saved pipeline that finds TERMS, with their sections and assertions."""
+    tokenizer = {"@tokenizers": "spacy-cner.CharTokenizer.v1"}
+    nlp = spacy.blank("xx", config={"nlp": {"tokenizer": tokenizer}})
+    patterns = [{"pattern": term, "label": label} for term, label in TERMS.items()]
+    nlp.add_pipe("entity_ruler").add_patterns(patterns)
+    nlp.add_pipe("cner_sections")
+    nlp.add_pipe("cner_assertion")
+    path = tmp_path_factory.mktemp("ruler")
+    nlp.to_disk(path)
+    return path
+
+
+@pytest.fixture
+def annotate(ruler, tmp_path, monkeypatch):
+    """Run the command in a scratch folder, in one process unless the options say otherwise."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(source, out, *options, model=ruler, stdin=None, status=0):
+        arguments = ["cner", "annotate", model, source, out, "--processes", 1, *options]
+        result = CliRunner().invoke(app, list(map(str, arguments)), stdin, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result.output
+
+    return run
+
+
+@pytest.fixture
+def write_notes(tmp_path):
+    def write(notes, name="notes.jsonl"):
+        lines = (json.dumps({"id": i, "text": t}, ensure_ascii=False) + "\n" for i, t in notes)
+        (tmp_path / name).write_bytes("".join(lines).encode())
+        return name
+
+    return write
+
+
+@pytest.fixture
+def results(tmp_path):
+    def read(name="out.jsonl"):
+        return [json.loads(line) for line in (tmp_path / name).read_text("utf-8").splitlines()]
+
+    return read

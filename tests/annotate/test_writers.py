@@ -1,0 +1,122 @@
+import csv
+import html
+import re
+from pathlib import Path
+
+import openpyxl
+import pyarrow.parquet as pq
+import pytest
+import spacy
+from spacy.tokens import DocBin
+
+from spacy_cner.annotate import notes, writers
+from spacy_cner.annotate.writers import tables
+from spacy_cner.corpus.docbin import read_docbin
+
+NOTES = [
+    ("007", "主诉：𬌗 腹痛\r\n无发热"),
+    ("008", ""),
+    ("@9", "<b>=1+1</b>\u2028"),
+    ("\u2028", "好"),
+]
+HEADER = ["id", "text", "label", "start", "end", "confidence", "assertion", "section"]
+
+
+@pytest.fixture
+def source(write_notes, monkeypatch):
+    monkeypatch.setattr(notes, "BATCH_NOTES", 2)
+    return write_notes(NOTES)
+
+
+@pytest.fixture
+def rows(annotate, source, results):
+    annotate(source, "out.jsonl")
+    return [[note["id"], *ent.values()] for note in results() for ent in note["ents"]]
+
+
+def test_json_lines(annotate, source, results, ruler):
+    assert "3 entities from 4 notes" in annotate(source, "out.jsonl")
+    assert [note["id"] for note in results()] == [name for name, _ in NOTES]
+    section = spacy.load(ruler)(NOTES[0][1]).ents[0]._.section
+    assert section is not None
+    expected = [
+        ["腹痛", "SYMPTOM", 5, 7, None, "present", section],
+        ["发热", "SYMPTOM", 10, 12, None, "absent", section],
+    ]
+    assert results()[0]["ents"] == [dict(zip(HEADER[1:], row, strict=True)) for row in expected]
+
+
+def test_csv_has_a_byte_order_mark_and_no_formula(annotate, source, rows):
+    annotate(source, "out.csv")
+    with Path("out.csv").open(encoding="utf-8", newline="") as file:
+        assert file.read(1) == "\ufeff"
+        header, *found = csv.reader(file)
+    rows[2][:2] = "'@9", "'=1+1"
+    assert header == HEADER
+    assert found == [["" if cell is None else str(cell) for cell in row] for row in rows]
+
+
+def test_excel_continues_on_the_next_sheet_with_text_cells(annotate, source, rows, monkeypatch):
+    monkeypatch.setattr(tables, "SHEET_ROWS", 2)
+    annotate(source, "out.xlsx")
+    sheets = openpyxl.load_workbook("out.xlsx").worksheets
+    assert [list(map(list, sheet.values)) for sheet in sheets] == [
+        [HEADER, *rows[:2]],
+        [HEADER, rows[2]],
+    ]
+    assert sheets[1]["B2"].data_type == "s"
+
+
+def test_interrupted_excel_is_not_published(annotate, source, monkeypatch):
+    batches = tables._batches
+
+    class Interrupts(list):
+        def to_pylist(self):
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(tables, "_batches", lambda parts: [*batches(parts), Interrupts([1])])
+    annotate(source, "out.xlsx", status=130)
+    assert not Path("out.xlsx").exists()
+
+
+def test_parquet(annotate, source, rows):
+    annotate(source, "out.parquet")
+    assert pq.read_table("out.parquet").to_pylist() == [
+        dict(zip(HEADER, row, strict=True)) for row in rows
+    ]
+
+
+def test_docbin_reads_in_spacy_and_as_a_corpus(annotate, source, rows):
+    annotate(source, "out.spacy")
+    records = read_docbin(Path("out.spacy"))
+    assert [(record.id, record.text) for record in records] == NOTES
+    found = [[r.id, e.label, e.start, e.end] for r in records for e in r.entities]
+    assert found == [[row[0], *row[2:5]] for row in rows]
+    docs = DocBin().from_disk("out.spacy").get_docs(spacy.blank("xx").vocab)
+    found = [[e.text, e._.assertion, e._.section] for doc in docs for e in doc.ents]
+    assert found == [[row[1], *row[6:]] for row in rows]
+
+
+def test_docbin_limit(annotate, source, monkeypatch):
+    monkeypatch.setitem(
+        writers.WRITERS, ".spacy", writers.WRITERS[".spacy"]._replace(max_characters=15)
+    )
+    assert "passes at line 3" in annotate(source, "out.spacy", status=1)
+
+
+def test_html_shows_text_as_typed(annotate, source):
+    annotate(source, "out.html")
+    page = Path("out.html").read_bytes().decode()
+    shown = re.findall(r'<div class="note".*?>(.*?)</div>', page, re.S)
+    assert [html.unescape(re.sub("<.*?>", "", note)) for note in shown] == [t for _, t in NOTES]
+    assert page.count("<mark ") == 3
+    assert "<b>" not in page
+
+
+def test_no_entities_still_gives_the_columns(annotate, write_notes):
+    source = write_notes([("1", "")])
+    for extension in writers.WRITERS:
+        annotate(source, f"out{extension}")
+    assert pq.read_table("out.parquet").column_names == HEADER
+    assert list(next(openpyxl.load_workbook("out.xlsx").active.values)) == HEADER
+    assert [record.text for record in read_docbin(Path("out.spacy"))] == [""]
