@@ -1,0 +1,132 @@
+"""What the rule components share: the spans they mark, and the phrases that a user adds."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, ClassVar, Self
+from weakref import WeakKeyDictionary
+
+from spacy.tokens import Doc, Span
+
+from spacy_cner.errors import CnerError
+from spacy_cner.pipeline.doctext import text_of
+from spacy_cner.pipeline.phrases import MAX_PHRASE_LENGTH, Entry, entries, read_entries
+from spacy_cner.text.normalise import fold
+
+FORMAT_VERSION = 1
+_SAVED_FILE = "added.json"
+
+Offsets = tuple[int, int]
+Source = str | Path | Mapping[str, str | Iterable[str]]
+
+
+# Rebuilding a document's text is the dearest step of either component, so they share the result.
+_folded: WeakKeyDictionary[Doc, str] = WeakKeyDictionary()
+
+
+def _folded_text(doc: Doc) -> str:
+    if doc not in _folded:
+        _folded[doc] = fold(text_of(doc))
+    return _folded[doc]
+
+
+def stored_under(attribute: str, spans: Iterable[Offsets]) -> list[Any]:
+    """Where `span._` keeps values in `doc.user_data`; going there directly is much quicker."""
+    return [("._.", attribute, start, end) for start, end in spans]
+
+
+class RuleComponent(ABC):
+    """Sets one span attribute from a document's characters, whatever its tokens."""
+
+    attribute: ClassVar[str]
+
+    def __init__(self, name: str, *, span_groups: list[str] | None = None) -> None:
+        self.name = name
+        self.span_groups = span_groups
+        self._register()
+        self._use([])
+
+    @abstractmethod
+    def _compile(self, added: list[Entry]) -> None:
+        """Build the rules from the built-in phrases and these."""
+
+    @abstractmethod
+    def _fault(self, entry: Entry) -> str | None:
+        """Why a user's entry cannot be used, if it cannot."""
+
+    @abstractmethod
+    def _values(self, doc: Doc, text: str, spans: dict[Offsets, int]) -> Iterable[str | None]:
+        """The value for each span, given the folded text and each span's label."""
+
+    def __call__(self, doc: Doc) -> Doc:
+        groups: list[Iterable[Span]] = [doc.ents]
+        for name, group in doc.spans.data.items():
+            if self.span_groups is None or name in self.span_groups:
+                groups.append(group)
+        spans = {(s.start_char, s.end_char): s.label for group in groups for s in group}
+        if spans:
+            values = self._values(doc, _folded_text(doc), spans)
+            doc.user_data.update(zip(stored_under(self.attribute, spans), values, strict=True))
+        return doc
+
+    def _register(self) -> None:
+        if not Span.has_extension(self.attribute):
+            Span.set_extension(self.attribute, default=None)
+        _, method, getter, _ = Span.get_extension(self.attribute)
+        if method or getter:
+            raise CnerError(
+                f"Other code computes Span._.{self.attribute}, which would hide the results of "
+                f"{self.name}. Call Span.remove_extension({self.attribute!r}) first."
+            )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Extensions belong to the process, so an unpickled component must register its own.
+        self.__dict__.update(state)
+        self._register()
+
+    def _use(self, added: list[Entry]) -> None:
+        self._compile(added)
+        self._added = added
+
+    def _add(self, source: Source) -> None:
+        if isinstance(source, Mapping):
+            placed = [
+                (f"{self.name}, under {key!r}", entry)
+                for key, listed in source.items()
+                for entry in entries(key, [listed] if isinstance(listed, str) else listed)
+            ]
+        else:
+            placed = read_entries(Path(source))
+        for place, entry in placed:
+            if len(entry.phrase) > MAX_PHRASE_LENGTH:
+                raise CnerError(f"{place}: a phrase is over {MAX_PHRASE_LENGTH} characters long.")
+            if fault := self._fault(entry):
+                raise CnerError(f"{place}: {fault}")
+        self._use([*self._added, *(entry for _, entry in placed)])
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        saved = {"format_version": FORMAT_VERSION, "added": self._added}
+        return json.dumps(saved, ensure_ascii=False).encode("utf-8")
+
+    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        try:
+            saved = json.loads(data)
+            version = saved["format_version"]
+            added = [Entry(*row) for row in saved["added"]] if version == FORMAT_VERSION else None
+        except (ValueError, KeyError, TypeError) as error:
+            raise CnerError(f"The saved phrases of {self.name} are damaged.") from error
+        if added is None:
+            raise CnerError(
+                f"{self.name} was saved in format {version}, and this spacy-cner reads format "
+                f"{FORMAT_VERSION}. Upgrade spacy-cner."
+            )
+        self._use(added)
+        return self
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        Path(path).mkdir(parents=True, exist_ok=True)
+        (Path(path) / _SAVED_FILE).write_bytes(self.to_bytes())
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        return self.from_bytes((Path(path) / _SAVED_FILE).read_bytes())
