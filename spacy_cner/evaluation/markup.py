@@ -7,12 +7,13 @@ from ..colours import colour_of
 from ..text.mention import Mention
 
 # Labels are drawn by CSS, so selecting or searching the page meets only the text itself.
+# U+2060 keeps a label on the line of its mention's last character.
 STYLE = """
 .note { white-space: pre-wrap; overflow-wrap: anywhere; line-height: 2;
   text-autospace: no-autospace; }
 .note mark { color: #111; border-radius: 3px; padding: 2px 0; print-color-adjust: exact; }
 .note mark mark { padding: 0; box-shadow: 0 0 0 1px #fff; }
-.note mark[data-label]::after { content: attr(data-label); display: inline-block;
+.note mark[data-label]::after { content: "\\2060" attr(data-label); white-space: nowrap;
   font: 600 9px/1 system-ui, sans-serif; padding: 0 3px; vertical-align: 2px; color: #333; }
 """
 
@@ -26,7 +27,7 @@ def highlight(
     """
     remarks = remarks or {}
     opening: dict[int, list[Mention]] = {}
-    edges = set()
+    edges: set[int] = set()
     for mention in mentions:
         if mention.start < mention.end:
             opening.setdefault(mention.start, []).append(mention)

@@ -68,7 +68,7 @@ def _disjoint(spans: list[Span], taken: bytearray) -> list[Span]:
 
 
 def _add_to_ents(doc: Doc, spans: list[Span], overwrite: bool) -> None:
-    iob = doc.to_array([ENT_IOB])
+    iob: Any = doc.to_array([ENT_IOB])
     taken = (iob == BEGIN) | (iob == INSIDE)
     if taken.any():
         if overwrite:
@@ -86,7 +86,7 @@ def _add_to_ents(doc: Doc, spans: list[Span], overwrite: bool) -> None:
 def _remove_overlapped(doc: Doc, spans: list[Span]) -> None:
     """Clear every entity that shares a token with a span."""
     names: list[int | str] = [ENT_IOB, ENT_TYPE, ENT_KB_ID, ENT_ID]
-    table = doc.to_array(names)
+    table: Any = doc.to_array(names)
     # Each entity, and each token outside one, gets a number of its own.
     number = np.cumsum(table[:, 0] != INSIDE)
     covered = np.zeros(len(doc), dtype=bool)

@@ -72,7 +72,8 @@ def split_at(doc: Doc, cuts: Indices) -> None:
     marked = has_sentences & (sent_starts != 0)
     sent_starts.view(np.int64)[~is_first] = np.where(marked, -1, 0)[~is_first]
     used = [name for name in column if column[name].any() or name in (attrs.HEAD, attrs.DEP)]
-    doc.from_array(used, np.stack([column[name] for name in used], axis=1))
+    table: Any = np.stack([column[name] for name in used], axis=1)
+    doc.from_array(used, table)
     # Last, because loading a parse derives sentence starts of its own.
     doc.from_array([attrs.SENT_START], sent_starts)
 

@@ -14,7 +14,10 @@ from spacy_cner.pipeline.entities import set_entities
 from spacy_cner.pipeline.tokenizer import CharTokenizer
 from spacy_cner.text.mention import Mention
 
-NOTE = "患者右下腹痛3天。行 PET CT\u3000检查\r\n见肝转移，  CA125升高，𬌗面痛，北京协和医院行胃癌根治术。"
+NOTE = (
+    "患者右下腹痛3天。行 PET CT\u3000检查\r\n见肝转移，  CA125升高，𬌗面痛，"
+    "北京协和医院行胃癌根治术。"
+)
 TERMS = {
     "右下腹": "ANATOMY",
     "PET CT": "IMAGING",

@@ -1,0 +1,126 @@
+"""The evaluate command."""
+
+import json
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..errors import CnerError
+from .app import command
+from .convert import Encoding, Labels, SkipInvalid, renames
+
+
+@command("evaluate")
+def evaluate(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="A pipeline's name or folder.")],
+    data: Annotated[Path, typer.Argument(metavar="DATA", help="A labelled file or folder.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Save the scores as JSON.")
+    ] = None,
+    html: Annotated[
+        Path | None, typer.Option(help="Save a report page. It holds the notes' full text.")
+    ] = None,
+    train: Annotated[
+        Path | None, typer.Option(help="The training data, to tell seen from unseen mentions.")
+    ] = None,
+    ignore: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="LABEL",
+            help="Leave out predictions and answers with this label. Repeatable. SYMPTOM also "
+            "leaves out the ANATOMY answers inside SYMPTOM predictions.",
+        ),
+    ] = None,
+    keep_inside: Annotated[
+        bool, typer.Option("--keep-inside", help="With --ignore SYMPTOM, score those answers too.")
+    ] = False,
+    format: Annotated[
+        str | None, typer.Option(help="The format of DATA, if its content does not tell.")
+    ] = None,
+    encoding: Encoding = None,
+    skip_invalid: SkipInvalid = False,
+    label: Labels = None,
+    gpu_id: Annotated[int, typer.Option("--gpu-id", "-g", help="A GPU, or -1 for the CPU.")] = -1,
+) -> None:
+    """Score any pipeline's entities against a labelled corpus, in character offsets."""
+    from tqdm import tqdm
+
+    from ..annotate.models import load
+    from ..corpus import read_corpus
+    from ..corpus.output import replacing
+    from ..evaluation.report import render
+    from ..evaluation.results import compare, predict, seen_by, seen_in
+    from ..evaluation.scores import score
+
+    outputs = [path for path in (output, html) if path]
+    _check_apart(outputs, [path for path in (data, train) if path])
+    reading: dict[str, Any] = {"encoding": encoding, "skip_invalid": skip_invalid}
+    records, tally = read_corpus(data, format=format, labels=renames(label), **reading)
+    remarks, seen = tally.lines(), None
+    if train:
+        training, training_tally = read_corpus(train, **reading)
+        seen = seen_in(training)
+        remarks += [f"--train: {line}" for line in training_tally.lines()]
+    ignore = ignore or []
+
+    with ExitStack() as stack:
+        # Opened first, so that a place that cannot be written is found before the long part.
+        drafts = {path: stack.enter_context(replacing(path)) for path in outputs}
+        if gpu_id >= 0:
+            _use_gpu(gpu_id)
+        nlp = load(model)
+        predictions = tqdm(predict(nlp, records), total=len(records), disable=None, leave=False)
+        results = [
+            compare(record, predicted, ignore=ignore, keep_inside=keep_inside)
+            for record, predicted in zip(records, predictions, strict=True)
+        ]
+        if not any(result.gold for result in results):
+            raise CnerError(f"{data}: no answers to score against.")
+        scores = score(results, seen or seen_by(nlp))
+        scores.update(ignored=ignore, skipped=len(tally.skipped))
+        if "seen" in scores:
+            scores["seen_from"] = "train" if train else "lexicon"
+        if output:
+            saved = json.dumps(scores, ensure_ascii=False, indent=2)
+            drafts[output].write_text(f"{saved}\n", encoding="utf-8")
+        if html:
+            title = f"{Path(model).name or model} on {data.resolve().name}"
+            with drafts[html].open("w", encoding="utf-8", errors="replace", newline="") as file:
+                file.writelines(render(results, scores, title))
+
+    _print_scores(scores)
+    for line in [*remarks, *(f"Wrote {path}" for path in outputs)]:
+        print(line)
+
+
+def _check_apart(outputs: list[Path], inputs: list[Path]) -> None:
+    for i, path in enumerate(outputs):
+        for other in [*inputs, *outputs[:i]]:
+            if path.resolve().is_relative_to(other.resolve()):
+                raise CnerError(f"{path} is, or is inside, {other}. Write it elsewhere.")
+
+
+def _use_gpu(gpu_id: int) -> None:
+    import spacy
+
+    try:
+        spacy.require_gpu(gpu_id)
+    except (ValueError, RuntimeError) as error:
+        raise CnerError(f"--gpu-id {gpu_id}: {error}") from None
+
+
+def _print_scores(scores: dict[str, Any]) -> None:
+    from ..evaluation import summary
+
+    # Names come last, as their widths on a terminal vary.
+    widths = [max(len(name), 5) + 2 for name in summary.HEADER[1:]]
+    for name, *cells in [summary.HEADER, *summary.label_rows(scores)]:
+        print("".join(map(str.rjust, cells, widths)), " ", name)
+    print()
+    for name, value, basis in summary.findings(scores):
+        print(f"{name:<27}{value:>6}  ({basis})")
+    print("Errors:", ", ".join(f"{count} {kind}" for kind, count in scores["errors"].items()))
+    for line in summary.caveats(scores):
+        print(line)

@@ -1,0 +1,90 @@
+"""Running a pipeline over labelled records, and setting its entities beside the answers."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from spacy.language import Language
+
+from ..corpus import Record
+from ..errors import CnerError
+from ..pipeline import entities as _  # noqa: F401  (registers Span._.confidence)
+from ..pipeline.doctext import text_of
+from ..text.mention import Mention
+from .matching import Match, match
+
+# A corpus with no symptoms labels the body part within one: 腹 where a model may label 腹痛.
+OUTER, INNER = "SYMPTOM", "ANATOMY"
+
+
+class LeftOut(NamedTuple):
+    """Mentions with an ignored label, and `INNER` answers inside ignored `OUTER` predictions."""
+
+    predictions: Sequence[Mention] = ()
+    answers: Sequence[Mention] = ()
+    inside: Sequence[Mention] = ()
+
+
+@dataclass(frozen=True)
+class Result:
+    """One record's answers and predictions: those that are scored, and those that are not."""
+
+    record: Record
+    gold: Sequence[Mention]
+    predicted: Sequence[Mention]
+    left_out: LeftOut
+
+    @cached_property
+    def matches(self) -> list[Match]:
+        return match(self.gold, self.predicted)
+
+    def text_of(self, mention: Mention) -> str:
+        return self.record.text[mention.start : mention.end]
+
+
+def predict(nlp: Language, records: Sequence[Record]) -> Iterator[list[Mention]]:
+    """Each record's `doc.ents`, in character offsets."""
+    docs = nlp.pipe(record.text for record in records)
+    for record, doc in zip(records, docs, strict=True):
+        if text_of(doc) != record.text:
+            raise CnerError(f"{record.id}: the pipeline changed the text, so offsets cannot match.")
+        yield [Mention(e.start_char, e.end_char, e.label_, e._.confidence) for e in doc.ents]
+
+
+def compare(
+    record: Record,
+    predicted: Sequence[Mention],
+    *,
+    ignore: Collection[str] = (),
+    keep_inside: bool = False,
+) -> Result:
+    """Take the answers as published, but for the labels in `ignore`, in any letter case."""
+    ignored = {label.upper() for label in ignore}
+    gold = list(dict.fromkeys(Mention(e.start, e.end, e.label) for e in record.entities))
+    answers, gold = _divide(gold, lambda m: m.label.upper() in ignored)
+    predictions, predicted = _divide(predicted, lambda m: m.label.upper() in ignored)
+
+    outer = [m for m in predictions if m.label.upper() == OUTER and not keep_inside]
+    reach = {offset: m.end for m in outer for offset in range(m.start, m.end)}
+    inside, gold = _divide(gold, lambda m: m.label.upper() == INNER and m.end <= reach.get(m[0], 0))
+    return Result(record, gold, predicted, LeftOut(predictions, answers, inside))
+
+
+def _divide(
+    mentions: Sequence[Mention], test: Callable[[Mention], bool]
+) -> tuple[list[Mention], list[Mention]]:
+    return [m for m in mentions if test(m)], [m for m in mentions if not test(m)]
+
+
+def seen_in(training: Iterable[Record]) -> Callable[[str], bool]:
+    """Whether a text is, exactly, that of an entity of any label in these records."""
+    return {r.text[e.start : e.end] for r in training for e in r.entities}.__contains__
+
+
+def seen_by(nlp: Language) -> Callable[[str], bool] | None:
+    """The same question, put to the lexicon of the pipeline's `cner` component if it has one."""
+    for name, pipe in nlp.pipeline:
+        if nlp.get_pipe_meta(name).factory == "cner":
+            return pipe.lexicon.seen  # type: ignore[attr-defined]
+    return None

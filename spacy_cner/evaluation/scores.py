@@ -1,0 +1,122 @@
+"""The scores of a pipeline on a corpus, as fractions, in the form that is saved as JSON."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .confidence import calibration, precision_recall_curve
+from .matching import BOUNDARY, CORRECT, ERROR_KINDS, Match
+from .results import Result
+
+FORMAT = 1
+RESAMPLES = 1000
+LEVEL = 0.95
+SEED = 0
+
+
+def score(results: Sequence[Result], seen: Callable[[str], bool] | None = None) -> dict[str, Any]:
+    """Score results that hold at least one answer. `seen` says if training had a mention's text.
+
+    A score that cannot be computed is left out. docs/evaluation.md defines each one.
+    """
+    matches = [match for result in results for match in result.matches]
+    strict, overlap = _by_label(matches, {CORRECT}), _by_label(matches, {CORRECT, BOUNDARY})
+    kinds = Counter(match.kind for match in matches)
+    calibrated = calibration(matches)
+    scores = {
+        "format": FORMAT,
+        "records": len(results),
+        "strict": strict,
+        "overlap": overlap,
+        "macro_f": strict.pop("macro_f"),
+        "overlap_macro_f": overlap.pop("macro_f"),
+        "interval": _bootstrap(results),
+        **(_recall_by_novelty(results, seen) if seen else {}),
+        "errors": {kind: kinds[kind] for kind in ERROR_KINDS},
+        "calibration": calibrated,
+        "curve": precision_recall_curve(matches) if calibrated else None,
+        "overlapping_answers": sum(map(_overlapping_answers, results)),
+        "left_out": {
+            "predictions": sum(len(result.left_out.predictions) for result in results),
+            "answers": sum(len(result.left_out.answers) for result in results),
+            "answers_inside": sum(len(result.left_out.inside) for result in results),
+        },
+    }
+    return {name: value for name, value in scores.items() if value is not None}
+
+
+def _prf(correct: int, predicted: int, gold: int) -> dict[str, Any]:
+    return {
+        "p": correct / max(predicted, 1),
+        "r": correct / max(gold, 1),
+        "f": 2 * correct / max(predicted + gold, 1),
+        "correct": correct,
+        "predicted": predicted,
+        "gold": gold,
+    }
+
+
+def _by_label(matches: Sequence[Match], accepted: set[str]) -> dict[str, Any]:
+    gold = Counter(m.gold.label for m in matches if m.gold)
+    predicted = Counter(m.predicted.label for m in matches if m.predicted)
+    correct = Counter(m.gold.label for m in matches if m.gold and m.kind in accepted)
+    labels = {name: _prf(correct[name], predicted[name], gold[name]) for name in gold | predicted}
+    return {
+        **_prf(correct.total(), predicted.total(), gold.total()),
+        "macro_f": sum(labels[name]["f"] for name in gold) / len(gold),
+        "by_label": dict(sorted(labels.items())),
+    }
+
+
+def _counts(matches: Iterable[Match]) -> np.ndarray:
+    """Correct, predicted and gold."""
+    rows = [(m.kind == CORRECT, m.predicted is not None, m.gold is not None) for m in matches]
+    return np.array(rows, dtype=int).reshape(-1, 3).sum(axis=0)
+
+
+def _bootstrap(results: Sequence[Result]) -> dict[str, Any] | None:
+    """Resample whole groups, because one patient's notes repeat the same terms and errors."""
+    groups: dict[str, list[Match]] = defaultdict(list)
+    for result in results:
+        groups[result.record.group] += result.matches
+    if len(groups) < 2:
+        return None
+    counts = np.array([_counts(matches) for matches in groups.values()])
+    random = np.random.default_rng(SEED)
+    samples = []
+    for _ in range(RESAMPLES):
+        drawn = np.bincount(random.integers(len(counts), size=len(counts)), minlength=len(counts))
+        samples.append(_prf(*(drawn @ counts).tolist()))
+    tails = [(1 - LEVEL) / 2, (1 + LEVEL) / 2]
+    bounds = {name: np.quantile([s[name] for s in samples], tails).tolist() for name in "prf"}
+    return {**bounds, "level": LEVEL, "resamples": RESAMPLES, "groups": len(groups)}
+
+
+def _recall_by_novelty(results: Sequence[Result], seen: Callable[[str], bool]) -> dict[str, Any]:
+    found: dict[str, list[bool]] = {"seen": [], "unseen": []}
+    for result in results:
+        for match in result.matches:
+            if match.gold:
+                name = "seen" if seen(result.text_of(match.gold)) else "unseen"
+                found[name].append(match.kind == CORRECT)
+    return {
+        name: {
+            "r": sum(hits) / len(hits) if hits else None,
+            "correct": sum(hits),
+            "gold": len(hits),
+        }
+        for name, hits in found.items()
+    }
+
+
+def _overlapping_answers(result: Result) -> int:
+    """The fewest answers that any flat set of entities, such as `doc.ents`, must miss."""
+    missed = end = 0
+    for answer in sorted(result.gold, key=lambda answer: answer.end):
+        if answer.start < end:
+            missed += 1
+        else:
+            end = answer.end
+    return missed

@@ -1,0 +1,63 @@
+"""Scores as a table and sentences, for the terminal and the page alike."""
+
+from typing import Any
+
+HEADER = ("Label", "Answers", "Predicted", "P", "R", "F1", "Overlap P", "Overlap R", "Overlap F1")
+
+
+def percent(fraction: float | None) -> str:
+    return "n/a" if fraction is None else f"{100 * fraction:.1f}"
+
+
+def label_rows(scores: dict[str, Any]) -> list[list[str]]:
+    """A row under `HEADER` for each label, then one for all."""
+    strict, overlap = scores["strict"], scores["overlap"]
+    rows = [(name, row, overlap["by_label"][name]) for name, row in strict["by_label"].items()]
+    return [
+        [name, str(exact["gold"]), str(exact["predicted"])]
+        + [percent(row[key]) for row in (exact, loose) for key in "prf"]
+        for name, exact, loose in [*rows, ("All", strict, overlap)]
+    ]
+
+
+def findings(scores: dict[str, Any]) -> list[tuple[str, str, str]]:
+    """The headline figures, each as a name, a value and what the value rests on."""
+    basis = "no interval from a single group"
+    if interval := scores.get("interval"):
+        low, high = map(percent, interval["f"])
+        basis = f"{interval['level']:.0%} interval {low} to {high}, {interval['groups']} groups"
+    lines = [
+        ("Strict F1", percent(scores["strict"]["f"]), basis),
+        ("Macro F1", percent(scores["macro_f"]), "mean of the answers' labels"),
+    ]
+    for name in ("seen", "unseen"):
+        if row := scores.get(name):
+            basis = f"{row['correct']} of {row['gold']} answers"
+            lines.append((f"Recall, {name} in training", percent(row["r"]), basis))
+    if calibration := scores.get("calibration"):
+        basis = f"{calibration['count']} predictions"
+        lines.append(("Calibration error", f"{calibration['ece']:.3f}", basis))
+    return lines
+
+
+def caveats(scores: dict[str, Any]) -> list[str]:
+    """What a reader must know before quoting the figures."""
+    lines = []
+    if ignored := scores.get("ignored"):
+        left_out = scores["left_out"]
+        line = f"Left out as {', '.join(ignored)}: {left_out['predictions']} predictions, "
+        line += f"{left_out['answers']} answers"
+        if inside := left_out["answers_inside"]:
+            line += f", and {inside} ANATOMY answers inside SYMPTOM predictions"
+        lines.append(f"{line}.")
+    if skipped := scores.get("skipped"):
+        lines.append(f"Invalid records left out of the scores: {skipped}.")
+    if count := scores["overlapping_answers"]:
+        lines.append(f"Answers overlap and doc.ents cannot, so at least {count} count as misses.")
+    labels = scores["strict"]["by_label"]
+    if unknown := [name for name, row in labels.items() if not row["gold"]]:
+        lines.append(
+            f"No answer has the label {', '.join(unknown)}, so all such predictions count as "
+            "errors. Use --ignore to leave a label out, or --label to rename the answers' labels."
+        )
+    return lines
