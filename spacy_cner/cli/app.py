@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import typer
@@ -14,6 +15,13 @@ cner = typer.Typer(help="Chinese clinical named entity recognition.", no_args_is
 app.add_typer(cner, name="cner")
 
 
+def _unquoted(value: Any) -> Any:
+    """On Windows `spacy project` passes on the quotes that project.yml puts around a path."""
+    if isinstance(value, str | Path) and len(text := str(value)) > 1 and text[0] == text[-1] == '"':
+        return type(value)(text[1:-1])
+    return value
+
+
 def command(name: str, **options: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Register a command whose input and file errors end in one message and exit status 1."""
 
@@ -21,7 +29,7 @@ def command(name: str, **options: Any) -> Callable[[Callable[..., None]], Callab
         @wraps(function)
         def run(*args: Any, **kwargs: Any) -> None:
             try:
-                function(*args, **kwargs)
+                function(*args, **{name: _unquoted(value) for name, value in kwargs.items()})
             except (CnerError, OSError) as error:
                 print(f"Error: {error}", file=sys.stderr)
                 raise typer.Exit(1) from None

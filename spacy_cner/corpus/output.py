@@ -46,3 +46,15 @@ def replacing_files(folder: Path) -> Iterator[Path]:
             file.replace(target)
             undo.callback(target.unlink)
         undo.pop_all()
+
+
+@contextmanager
+def replacing_folder(folder: Path) -> Iterator[Path]:
+    """A folder to fill, which takes the place of `folder` if the block ends well."""
+    with _scratch(folder) as scratch, ExitStack() as undo:
+        (scratch / "new").mkdir()
+        yield scratch / "new"
+        if folder.exists():
+            undo.callback(folder.rename(scratch / "old").rename, folder)
+        (scratch / "new").rename(folder)
+        undo.pop_all()

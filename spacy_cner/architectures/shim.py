@@ -1,0 +1,108 @@
+"""The PyTorch network as Thinc sees it."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from thinc.api import Optimizer, Shim, get_torch_default_device
+from torch import Tensor
+
+from ..errors import CnerError
+from ..network.batch import Batch
+from ..network.tagger import Parts, Tagger
+from ..network.threads import one_thread
+from . import storage
+from .optimiser import FusedOptimiser
+
+
+class TaggerShim(Shim):
+    """Holds no network until `build` or `from_bytes` supplies the sizes that data decides."""
+
+    def __init__(self, parts: Parts) -> None:
+        super().__init__(None)
+        self.parts = parts
+
+    def __getstate__(self) -> dict[str, Any]:
+        # As bytes: multiprocessing would move tensors to shared memory, which may be scarce.
+        return {"parts": self.parts, "weights": self.to_bytes()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        TaggerShim.__init__(self, state["parts"])
+        self.from_bytes(state["weights"])
+
+    @property
+    def network(self) -> Tagger:
+        if self._model is None:
+            raise CnerError("The cner component has no weights: train it, or load a trained one.")
+        return self._model
+
+    @property
+    def trainable(self) -> list[Tensor]:
+        return [parameter for parameter in self.network.parameters() if parameter.requires_grad]
+
+    @one_thread()
+    def build(self, sizes: Mapping[str, int], pretrained: Mapping[str, Tensor]) -> None:
+        network = Tagger(self.parts, sizes)
+        for module in network.modules() if pretrained else ():
+            if adopt := getattr(module, "adopt", None):
+                adopt(pretrained)
+        self._model, self._optimizer = network.to(get_torch_default_device()), None
+
+    @one_thread()
+    def inherit(self, base: Tagger, labels: int) -> None:
+        """Start from a trained network, with room for labels after its own."""
+        self.build(base.sizes, {})
+        self._load(base.state_dict(), "The base pipeline")
+        old = self.network.state_dict()
+        self.build({**base.sizes, "labels": labels}, {})
+        for name, tensor in self.network.state_dict().items():
+            tensor[tuple(map(slice, old[name].shape))] = old[name]
+
+    def _load(self, tensors: Mapping[str, Tensor], name: str) -> None:
+        try:
+            self.network.load_state_dict(tensors)
+        except RuntimeError as error:
+            raise CnerError(f"{name} does not fit the model in the config. {error}") from None
+
+    def __call__(self, inputs: Batch, is_train: bool) -> tuple[Tensor, Callable[[Tensor], None]]:
+        with torch.set_grad_enabled(is_train):
+            scores = self.network(inputs)
+        return scores.detach(), scores.backward
+
+    @one_thread()
+    def finish_update(self, optimizer: Optimizer) -> None:
+        if self._optimizer is None or self._optimizer.settings is not optimizer:
+            self._optimizer = FusedOptimiser(self.trainable, optimizer, (self.id, "averages"))
+        self._optimizer.step()
+
+    @contextmanager
+    def use_params(self, params: Mapping[Any, Any]) -> Iterator[None]:
+        averages = params.get((self.id, "averages"), ())
+        pairs = zip(self.trainable, averages, strict=True) if averages else ()
+        swapped = [(parameter, parameter.data, average) for parameter, average in pairs]
+        for parameter, _, average in swapped:
+            parameter.data = average
+        try:
+            yield
+        finally:
+            for parameter, own, _ in swapped:
+                parameter.data = own
+
+    def to_device(self, device_type: str, device_id: int) -> None:
+        self.network.to("cpu" if device_type == "cpu" else f"cuda:{device_id}")
+
+    @one_thread()
+    def to_bytes(self) -> bytes:
+        if self._model is None:
+            return b""
+        return storage.dump(self.network.state_dict(), {"sizes": self.network.sizes})
+
+    @one_thread()
+    def from_bytes(self, data: bytes, name: str = "The cner weights") -> "TaggerShim":
+        if data:
+            tensors, header = storage.load(data, name)
+            with torch.random.fork_rng(devices=[]):  # loading leaves the host's seed alone
+                self.build(header["sizes"], {})
+            self._load(tensors, name)
+        return self

@@ -1,0 +1,89 @@
+"""The commands that project.yml runs after pretraining, and the one that lays a project out."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .app import command
+
+Config = Annotated[str, typer.Option(help="The config's name, which names the package.")]
+Name = Annotated[str, typer.Option(help="The package's name, in place of zh_cner_<config>.")]
+
+STARTER = """\
+This is the starter model: it has seen only synthetic, model-labelled notes.
+To train on real notes, put them in data/<folder> and run:
+  spacy project run all . --vars.corpus <folder>"""
+
+
+@command("init")
+def init(folder: Annotated[Path, typer.Argument(help="The folder to make.")]) -> None:
+    """Lay out a project folder: the workflow, its configs and the sample notes."""
+    from ..workflow.layout import lay_out
+
+    lay_out(folder)
+    print(f"Wrote {folder}. In it, run: spacy project run all")
+
+
+@command("train", context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def train(
+    context: typer.Context,
+    config: Annotated[Path, typer.Argument(help="A training config.")],
+    corpus: Annotated[Path, typer.Argument(help="A folder that `spacy cner prepare` wrote.")],
+    pretrained: Annotated[Path, typer.Argument(help="A folder that `spacy cner pretrain` wrote.")],
+    out: Annotated[Path, typer.Argument(help="The folder for model-best and model-last.")],
+    epochs: Annotated[int, typer.Option(min=1, help="Passes over the training notes.")] = 15,
+    base: Annotated[str, typer.Option(help="A trained pipeline to continue from.")] = "",
+    gpu_id: Annotated[int, typer.Option("--gpu-id", "-g", help="GPU, or -1 for the CPU.")] = -1,
+) -> None:
+    """Run `spacy train` for a number of epochs, then calibrate. Takes config overrides too."""
+    from spacy.cli._util import parse_config_overrides
+
+    from ..workflow import training
+
+    training.train(
+        config,
+        corpus,
+        out,
+        pretrained=pretrained,
+        base=base,
+        epochs=epochs,
+        gpu_id=gpu_id,
+        overrides=parse_config_overrides(context.args),
+    )
+    print(f"Wrote {out / 'model-best'}")
+
+
+@command("package")
+def package(
+    model: Annotated[Path, typer.Argument(help="A trained pipeline's folder.")],
+    scores: Annotated[Path, typer.Argument(help="Its test scores, from `spacy cner evaluate`.")],
+    out: Annotated[Path, typer.Argument(help="The folder for the wheel.")],
+    config: Config = "lattice",
+    name: Name = "",
+) -> None:
+    """Build a pipeline's wheel, with its corpus, terms of use, labels and scores."""
+    from ..workflow.packaging import build_wheel, package_name
+
+    print(f"Wrote {build_wheel(model, scores, out, package_name(config, name))}")
+
+
+@command("install")
+def install(
+    folder: Annotated[Path, typer.Argument(help="The folder that `spacy cner package` wrote.")],
+    config: Config = "lattice",
+    name: Name = "",
+    replace: Annotated[
+        str, typer.Option(help="true: replace a pipeline trained on other real notes.")
+    ] = "false",
+) -> None:
+    """Install a pipeline's wheel, unless that would replace one trained on other real notes."""
+    from ..workflow import installing
+    from ..workflow.meta import real_corpora
+    from ..workflow.packaging import package_name, wheel_path
+
+    name = package_name(config, name)
+    meta = installing.install(wheel_path(folder, name), name, replace=replace.lower() == "true")
+    print(f'Installed. Use it with spacy.load("{name}").')
+    if not real_corpora(meta):
+        print(STARTER)

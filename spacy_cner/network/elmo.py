@@ -1,0 +1,93 @@
+"""Character ELMo: a frozen language model in each direction, and a learned mix of its layers."""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import layer_norm
+
+from ..errors import CnerError
+from .batch import Batch, Plan
+from .embed import Index
+from .lattice import Lstm
+
+LAYERS = 3
+# Characters whose frozen layers are kept through a training run: 1.5 kB each at width 128.
+CACHE_LIMIT = 1_000_000
+
+
+class LanguageModel(nn.Module):
+    """One direction of (13), without its softmax."""
+
+    def __init__(self, chars: int, width: int) -> None:
+        super().__init__()
+        self.vectors = nn.Parameter(0.3 * torch.randn(chars + 1, width))
+        self.lower, self.upper = Lstm(width, width), Lstm(width, width)
+
+    def forward(self, ids: Tensor, plan: Plan) -> list[Tensor]:
+        """The token layer and both LSTM layers of (14), each (N, width)."""
+        distinct, positions = ids.unique(return_inverse=True)
+        tokens = self.vectors.index_select(0, distinct)
+        # A batch repeats its characters many times over, so each is projected once.
+        lower = self.lower.recur(self.lower.project(tokens).index_select(0, positions), plan)
+        return [tokens.index_select(0, positions), lower, lower + self.upper(lower, plan)]
+
+
+class BiLm(nn.Module):
+    """What pretraining saves: the characters, and a language model for each direction."""
+
+    def __init__(self, chars: int, width: int) -> None:
+        super().__init__()
+        self.index = Index(chars)
+        self.directions = nn.ModuleList(LanguageModel(chars, width) for _ in range(2))
+
+    def forward(self, batch: Batch) -> Tensor:
+        """(14) with every layer normalised: (LAYERS, N, 2 * width)."""
+        ids = self.index(batch.chars)
+        pairs = zip(self.directions, batch.plans, strict=True)
+        ahead, behind = (model(ids, plan) for model, plan in pairs)
+        layers = ahead[0].new_empty(LAYERS, len(ids), 2, ahead[0].shape[1])
+        for layer, pair in zip(layers, zip(ahead, behind, strict=True), strict=True):
+            torch.stack(pair, 1, out=layer)
+        return layer_norm(layers, layers.shape[-1:]).flatten(2)
+
+
+class Elmo(nn.Module):
+    """(15), projected to (N, width)."""
+
+    def __init__(self, sizes: Mapping[str, int], *, width: int) -> None:
+        super().__init__()
+        if "elmo_width" not in sizes:
+            raise CnerError(
+                "ELMo needs a pretrained language model. Run `spacy cner pretrain`, and give its "
+                "folder as [initialize.components.ner] pretrained."
+            )
+        self.outputs = width
+        self.bilm = BiLm(sizes["elmo_chars"], sizes["elmo_width"]).requires_grad_(False)
+        self.mix = nn.Parameter(torch.zeros(LAYERS))
+        self.project = nn.Linear(2 * sizes["elmo_width"], width, bias=False)
+        self.cache: dict[str, Tensor] = {}
+        self.cached = 0
+
+    def adopt(self, pretrained: Mapping[str, Tensor]) -> None:
+        self.bilm.load_state_dict({k: pretrained[f"elmo.{k}"] for k in self.bilm.state_dict()})
+
+    def forward(self, batch: Batch) -> Tensor:
+        layers = self._remembered(batch) if torch.is_grad_enabled() else self.bilm(batch)
+        mixed = (self.mix.softmax(0) @ layers.flatten(1)).view(layers.shape[1:])
+        # The projection learns (15)'s scale. The constant starts ELMo at the size of the other
+        # inputs and slows its learning; without that it drowns them and adds nothing.
+        return 0.3 * self.project(mixed)
+
+    @torch.no_grad()
+    def _remembered(self, batch: Batch) -> Tensor:
+        """The frozen layers, computed once for each window that training meets."""
+        fresh = {}
+        if new := [text for text in dict.fromkeys(batch.texts) if text not in self.cache]:
+            layers = self.bilm(Batch(new, [])).half().split([len(text) for text in new], 1)
+            fresh = dict(zip(new, layers, strict=True))
+            if self.cached < CACHE_LIMIT:
+                self.cache |= fresh
+                self.cached += sum(map(len, new))
+        windows = [fresh[text] if text in fresh else self.cache[text] for text in batch.texts]
+        return torch.cat(windows, 1).to(self.mix.dtype)

@@ -1,0 +1,126 @@
+"""The lattice LSTM (Zhang and Yang, 2018). With no words it is a plain LSTM.
+
+Equation numbers are those of Li et al. (2020), the ELMo-lattice paper; see docs/model.md.
+"""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+
+from .batch import Batch, Plan
+from .dropout import Dropout
+
+
+def scan(x_c: Tensor, x_w: Tensor, w_c: Tensor, w_w: Tensor, w_l: Tensor, plan: Plan) -> Tensor:
+    """Run one direction over a batch, giving the hidden states (N, H).
+
+    x_c: (N, 5H) the characters' share of gates i, f, o, the candidate, and the word gate of (11),
+        biases included. With no words, (N, 4H) will do.
+    x_w: (M, 3H) the words' share of their gates i, f and candidate.
+    w_c, w_w, w_l: the recurrent weights of (1)-(4), (7)-(9) and (11): (H, 4H), (H, 3H), (H, H).
+    """
+    if x_c.device.type == "cpu" and x_c.dtype == torch.float32:
+        from .lattice_kernel import scan_on_cpu
+
+        return scan_on_cpu(x_c, x_w, w_c, w_w, w_l, plan)
+    return scan_in_torch(x_c, x_w, w_c, w_w, w_l, plan)
+
+
+def scan_in_torch(
+    x_c: Tensor, x_w: Tensor, w_c: Tensor, w_w: Tensor, w_l: Tensor, plan: Plan
+) -> Tensor:
+    """The definition of `scan`, for any device and precision."""
+    width = len(w_c)
+    steps, rows, previous, arrivals, words, sources = (
+        torch.as_tensor(array, device=x_c.device) for array in plan
+    )
+    sizes = steps.diff().tolist()
+    word_sizes = arrivals[steps].diff().tolist()
+    slots = torch.cat([torch.arange(size, device=x_c.device) for size in sizes])
+    per_step = zip(
+        *(part.split(sizes) for part in (x_c[rows], rows, previous)),
+        *(
+            part.split(word_sizes)
+            for part in (x_w[words], sources, slots.repeat_interleave(arrivals.diff()))
+        ),
+        strict=True,
+    )
+    h, c = (x_c.new_zeros(len(x_c) + 1, width) for _ in range(2))
+    for x, here, before, x_word, begin, slot in per_step:
+        gates = x[:, : 4 * width] + h[before] @ w_c
+        i, f, o = gates[:, : 3 * width].sigmoid().chunk(3, 1)  # (3), (1), (2)
+        candidate = gates[:, 3 * width :].tanh()  # (4)
+        cell = f * c[before] + i * candidate  # (5)
+        if len(slot):
+            i_w, f_w, candidate_w = (x_word + h[begin] @ w_w).chunk(3, 1)  # (8), (7), (9)
+            c_w = f_w.sigmoid() * c[begin] + i_w.sigmoid() * candidate_w.tanh()  # (10)
+            weight = (x[slot, 4 * width :] + c_w @ w_l).sigmoid().exp()  # (11)
+            total = i.exp().index_add(0, slot, weight)
+            mixed = (i.exp() * candidate).index_add(0, slot, weight * c_w) / total  # (12)
+            cell = cell.index_put((slot.unique(),), mixed[slot.unique()])
+        c[here] = cell
+        h[here] = o * cell.tanh()  # (6)
+    return h[:-1]
+
+
+def _recurrent(width: int, gates: int) -> nn.Parameter:
+    blocks = [nn.init.orthogonal_(torch.empty(width, width)) for _ in range(gates)]
+    return nn.Parameter(torch.cat(blocks, 1))
+
+
+class Lstm(nn.Module):
+    """One direction of a plain LSTM: (N, inputs) to (N, width)."""
+
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__()
+        self.project = nn.Linear(inputs, 4 * width)
+        self.w_c = _recurrent(width, 4)
+
+    def forward(self, x: Tensor, plan: Plan) -> Tensor:
+        return self.recur(self.project(x), plan)
+
+    def recur(self, projected: Tensor, plan: Plan) -> Tensor:
+        none = projected.new_zeros(0, 0)
+        return scan(projected, none, self.w_c, none, none, plan.without_words())
+
+
+class LatticeLstm(nn.Module):
+    """One direction: characters (N, inputs) and words (M, word_inputs) to (N, width)."""
+
+    def __init__(self, inputs: int, word_inputs: int, width: int) -> None:
+        super().__init__()
+        self.project = nn.Linear(inputs, 5 * width)
+        self.project_words = nn.Linear(word_inputs, 3 * width)
+        self.w_c, self.w_w, self.w_l = (_recurrent(width, gates) for gates in (4, 3, 1))
+
+    def forward(self, x: Tensor, words: Tensor, plan: Plan) -> Tensor:
+        x_c, x_w = self.project(x), self.project_words(words)
+        return scan(x_c, x_w, self.w_c, self.w_w, self.w_l, plan)
+
+
+class Lattice(nn.Module):
+    """The bidirectional encoder: (N, inputs) to (N, 2 * width)."""
+
+    vectors: Tensor
+
+    def __init__(self, sizes: Mapping[str, int], inputs: int, *, width: int) -> None:
+        super().__init__()
+        self.outputs = 2 * width
+        # Row 0 serves a term with no vector, and a term with no label.
+        self.register_buffer("vectors", torch.zeros(sizes["words"] + 1, sizes["vector_width"]))
+        self.labels = nn.Parameter(0.2 * torch.randn(sizes["labels"] + 1, sizes["vector_width"]))
+        self.dropout = Dropout()
+        self.directions = nn.ModuleList(
+            LatticeLstm(inputs, sizes["vector_width"], width) for _ in range(2)
+        )
+
+    def adopt(self, pretrained: Mapping[str, Tensor]) -> None:
+        self.vectors[1:] = pretrained["words.vectors"]
+
+    def forward(self, x: Tensor, batch: Batch) -> Tensor:
+        vector, label = torch.as_tensor(batch.words[:, 2:].T.copy(), device=x.device)
+        words = self.vectors.index_select(0, vector) + self.labels.index_select(0, label)
+        words = self.dropout(words)
+        pairs = zip(self.directions, batch.plans, strict=True)
+        return torch.cat([lstm(x, words, plan) for lstm, plan in pairs], 1)

@@ -1,0 +1,242 @@
+"""The trainable `cner` component."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import tee
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import srsly
+from spacy.language import Language
+from spacy.pipeline import TrainablePipe
+from spacy.tokens import Doc
+from spacy.training import Example, validate_examples, validate_get_examples
+from spacy.util import load_model
+from spacy.vocab import Vocab
+from thinc.api import Model, Optimizer
+from torch import Tensor
+
+from ..architectures.pretrained import random_start, read_entries, read_pretrained
+from ..architectures.shim import TaggerShim
+from ..corpus.decoding import decode, read_bytes
+from ..errors import CnerError
+from ..network.batch import Batch
+from ..network.threads import one_thread
+from ..text.lexicon import Entry, Lexicon, entity_entries, entity_groups
+from ..text.matching import CrossFit, Matcher
+from ..text.mention import Mention
+from ..text.normalise import normalise
+from . import calibration
+from .entities import set_entities
+from .gold import Sample, group_of, mentions_of, samples_of
+from .inference import Inference
+from .terms import Terms, user_entries
+
+FORMAT = 1
+FILES = ("cfg", "lexicon.tsv", "weights.safetensors")
+
+
+class Recogniser(TrainablePipe):
+    """Finds entities in the characters of `doc.text`. See docs/component.md for the options."""
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: Model,
+        name: str = "ner",
+        *,
+        spans_key: str,
+        split_tokens: bool,
+        overwrite_ents: bool,
+        match_dropout: float,
+        scorer: Callable | None,
+    ) -> None:
+        self.vocab, self.model, self.name, self.scorer = vocab, model, name, scorer
+        self.spans_key, self.split_tokens = spans_key, split_tokens
+        self.overwrite_ents, self.match_dropout = overwrite_ents, match_dropout
+        self.cfg: dict[str, Any] = {"labels": [], "calibration": calibration.UNCALIBRATED}
+        self.matcher = Matcher(Lexicon(), ())
+        self._cross_fit: CrossFit | None = None
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self.cfg["labels"])
+
+    @property
+    def lexicon(self) -> Lexicon:
+        return self.matcher.lexicon
+
+    @property
+    def shim(self) -> TaggerShim:
+        return self.model.shims[0]
+
+    def add_label(self, label: str) -> int:
+        if label in self.labels:
+            return 0
+        if self.matcher.labels:
+            raise CnerError("To add labels to a trained component, `initialize` with it as `base`.")
+        self.cfg["labels"].append(label)
+        return 1
+
+    def add_terms(
+        self, terms: Terms, label: str | None = None, encoding: str | None = None
+    ) -> None:
+        """Add (term, label) pairs, or a file of them. `label` serves the terms that have none."""
+        added = user_entries(terms, label, self.labels, encoding)
+        self.matcher = Matcher(Lexicon([*self.lexicon.entries, *added]), self.labels)
+
+    def predict(self, docs: Iterable[Doc]) -> list[list[Mention]]:
+        return list(self._stream(docs))
+
+    def set_annotations(self, docs: Iterable[Doc], found: Iterable[Sequence[Mention]]) -> None:
+        for doc, mentions in zip(docs, found, strict=True):
+            set_entities(
+                doc,
+                mentions,
+                spans_key=self.spans_key,
+                split_tokens=self.split_tokens,
+                overwrite_ents=self.overwrite_ents,
+            )
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 0) -> Iterator[Doc]:
+        """Batches by characters, so `batch_size` changes neither speed nor memory."""
+        docs, ahead = tee(stream)
+        for doc, mentions in zip(docs, self._stream(ahead), strict=True):
+            try:
+                self.set_annotations([doc], [mentions])
+            except Exception as error:
+                self.get_error_handler()(self.name, self, [doc], error)
+            else:
+                yield doc
+
+    def _stream(self, docs: Iterable[Doc]) -> Iterator[list[Mention]]:
+        crf = self.shim.network.decoder
+        infer = Inference(self.model, crf, self.matcher, self.cfg["calibration"])
+        return infer(doc.text for doc in docs)
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        pretrained: str | None = None,
+        base: str | None = None,
+    ) -> None:
+        """Start from a pretrained folder, from the trained pipeline `base`, or at random."""
+        validate_get_examples(get_examples, "Recogniser.initialize")
+        docs = [example.reference for example in get_examples()]
+        groups = entity_groups((e.text, e.label_, group_of(doc)) for doc in docs for e in doc.ents)
+        parent = recogniser_of(load_model(base)) if base else None
+        seen = sorted({label for labels in groups.values() for label in labels})
+        labels = list(dict.fromkeys([*(parent.labels if parent else ()), *self.labels, *seen]))
+        if not labels:
+            raise CnerError("The training data has no entities in doc.ents.")
+        if parent:
+            self.shim.inherit(parent.shim.network, len(labels))
+            entries = read_entries(Path(pretrained)) if pretrained else []
+            entries += _inherited(parent.lexicon, groups)
+        else:
+            texts = ((normalise(doc.text), group_of(doc)) for doc in docs)
+            start = read_pretrained(Path(pretrained)) if pretrained else random_start(list(texts))
+            self.shim.build({**start.sizes, "labels": len(labels)}, start.tensors)
+            entries = start.entries
+        # The entities are those of these examples, or they could not be cross-fitted.
+        rows = Lexicon([*entries, *(parent.lexicon.entries if parent else ())]).vectors
+        entries = [e for e in entries if e.source != "entity"] + entity_entries(groups)
+        lexicon = Lexicon(entry._replace(vector=rows.get(entry.term, 0)) for entry in entries)
+        self.cfg = {"labels": labels, "calibration": calibration.UNCALIBRATED}
+        self.matcher = Matcher(lexicon, labels)
+        self._cross_fit = CrossFit(self.matcher, groups)
+
+    @one_thread()
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
+        examples = list(examples)
+        validate_examples(examples, "Recogniser.update")
+        self.shim.network.set_dropout(drop)
+        if samples := self._samples(examples):
+            if self._cross_fit is None or self._cross_fit.matcher is not self.matcher:
+                self._cross_fit = CrossFit(self.matcher, getattr(self._cross_fit, "groups", {}))
+            matches = [self._cross_fit(s.text, s.group, self.match_dropout) for s in samples]
+            scores, backprop = self.model.begin_update(Batch([s.text for s in samples], matches))
+            loss, d_scores = self._loss(samples, scores)
+            backprop(d_scores)
+            losses[self.name] += loss
+            if sgd:
+                self.finish_update(sgd)
+        return losses
+
+    def _samples(self, examples: Iterable[Example]) -> list[Sample]:
+        window = self.model.attrs["window"]
+        return [s for eg in examples for s in samples_of(eg.reference, self.labels, window)]
+
+    def _loss(self, samples: Sequence[Sample], scores: Tensor) -> tuple[float, Tensor | None]:
+        tags = np.concatenate([sample.tags for sample in samples])
+        offsets = np.cumsum([0, *(len(sample.tags) for sample in samples)])
+        loss = self.shim.network.decoder.loss(scores.requires_grad_(), tags, offsets)
+        loss.backward()
+        return loss.item(), scores.grad
+
+    def calibrate(self, references: Iterable[Doc]) -> None:
+        """Fit confidences to how often entities are right in labelled documents not trained on."""
+        references = list(references)
+        self.cfg["calibration"] = calibration.UNCALIBRATED
+        probabilities, correct = [], []
+        for doc, found in zip(references, self.predict(references), strict=True):
+            gold = {mention[:3] for mention in mentions_of(doc)}
+            probabilities += [mention.confidence for mention in found]
+            correct += [mention[:3] in gold for mention in found]
+        self.cfg["calibration"] = calibration.fit(np.array(probabilities), np.array(correct))
+
+    def _dump(self) -> dict[str, bytes]:
+        cfg = json.dumps({"format": FORMAT, **self.cfg}).encode()
+        return dict(zip(FILES, (cfg, self.lexicon.to_bytes(), self.shim.to_bytes()), strict=True))
+
+    def _restore(self, files: dict[str, bytes], folder: Path) -> "Recogniser":
+        cfg, lexicon, weights = ((files[name], str(folder / name)) for name in FILES)
+        self.cfg = json.loads(cfg[0])
+        if self.cfg.pop("format") > FORMAT:
+            raise CnerError(f"{cfg[1]}: saved by a newer spacy-cner; upgrade to read it.")
+        self.shim.from_bytes(*weights)
+        terms = Lexicon.from_text(decode(lexicon[0], "utf-8", lexicon[1]), lexicon[1])
+        self.matcher, self._cross_fit = Matcher(terms, self.labels if weights[0] else ()), None
+        return self
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        return srsly.msgpack_dumps(self._dump())
+
+    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> "Recogniser":
+        return self._restore(srsly.msgpack_loads(bytes_data), Path(self.name))
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        Path(path).mkdir(exist_ok=True)
+        for name, data in self._dump().items():
+            (Path(path) / name).write_bytes(data)
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "Recogniser":
+        return self._restore({name: read_bytes(Path(path) / name) for name in FILES}, Path(path))
+
+
+def _inherited(lexicon: Lexicon, relabelled: Iterable[str]) -> list[Entry]:
+    """A base pipeline's entries. It may have met the new notes, so their entities start afresh."""
+    return [
+        entry._replace(source="base") if entry.source == "entity" else entry
+        for entry in lexicon.entries
+        if entry.source not in ("entity", "base") or entry.term not in relabelled
+    ]
+
+
+def recogniser_of(nlp: Language) -> Recogniser:
+    for _, component in nlp.components:
+        if isinstance(component, Recogniser):
+            return component
+    raise CnerError(f"The pipeline at {nlp.path} has no cner component.")

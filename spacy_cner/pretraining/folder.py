@@ -1,0 +1,73 @@
+"""Filling a pretrained folder, and keeping whichever parts are still current."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from .. import __version__
+from ..architectures import storage
+from ..architectures.pretrained import ELMO, LEXICON, VECTORS
+from ..corpus.decoding import read_bytes
+from ..corpus.docbin import read_docbin
+from ..corpus.output import replacing
+from ..corpus.terms import read_terms
+from ..errors import CnerError
+from ..text.normalise import normalise
+from .language_model import train_language_model
+from .lexicon import build_lexicon
+from .notes import distinct_windows, read_notes
+from .vectors import train_vectors
+
+
+def _write(path: Path, data: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(data)
+
+
+def _cached(path: Path, inputs: Any, train: Callable[[], tuple[dict, dict]]) -> tuple[dict, str]:
+    """The header of the file at `path`, trained again unless it came from the same `inputs`."""
+    stamp = hashlib.sha256(json.dumps([__version__, inputs]).encode()).hexdigest()
+    if path.exists() and (header := storage.load(read_bytes(path), str(path))[1])["stamp"] == stamp:
+        return header, "kept from an earlier run"
+    tensors, header = train()
+    _write(path, storage.dump(tensors, header | {"stamp": stamp}))
+    return header, "trained"
+
+
+def pretrain(
+    corpus: Path, folder: Path, *, lexicon_only: bool, elmo_width: int, elmo_epochs: int, seed: int
+) -> Iterator[str]:
+    """Pretrain on a prepared corpus, yielding a line about each part. Dev text only measures."""
+    train = read_docbin(corpus / "train.spacy")
+    notes = read_notes(train, corpus / "unlabelled.jsonl")
+    if not any(len(text) > 1 for text, _ in notes):
+        raise CnerError(f"{corpus}: there is no text to pretrain on.")
+    terms = corpus / "terms.tsv"
+    listed = read_terms(terms, "utf-8") if terms.exists() and terms.stat().st_size else []
+    lexicon = build_lexicon(train, listed, notes)
+    folder.mkdir(parents=True, exist_ok=True)
+    _write(folder / LEXICON, lexicon.to_bytes())
+    yield f"Lexicon: {len(lexicon.terms):,} terms"
+    if lexicon_only:
+        return
+
+    windows = distinct_windows(text for text, _ in notes)
+    header, how = _cached(
+        folder / VECTORS,
+        [notes, lexicon.terms, seed],
+        lambda: train_vectors(notes, windows, lexicon, seed),
+    )
+    counts = "{chars:,} characters, {bigrams:,} bigrams, {words:,} words".format(**header["sizes"])
+    yield f"Vectors ({how}): {counts}"
+
+    dev = distinct_windows(normalise(record.text) for record in read_docbin(corpus / "dev.spacy"))
+    settings = {"width": elmo_width, "epochs": elmo_epochs, "seed": seed}
+    header, how = _cached(
+        folder / ELMO,
+        [windows, dev, settings],
+        lambda: train_language_model(windows, dev, **settings),
+    )
+    scores = "{forward:.2f} forward, {backward:.2f} backward".format(**header["perplexity"])
+    yield f"Language model ({how}) on {sum(map(len, windows)):,} characters: dev perplexity {scores}"
