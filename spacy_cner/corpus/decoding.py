@@ -2,13 +2,30 @@
 
 import re
 from collections.abc import Iterator
+from math import inf
 from pathlib import Path
+from typing import Any
 
 from ..errors import CnerError
 
 ENCODINGS = ["utf_8", "utf_16", "gb18030"]
 MAX_FILE_BYTES = 1 << 30
 _LINE_END = re.compile(r"\r*\n|\r")
+
+
+def _best_match(data: bytes) -> Any:
+    from charset_normalizer import from_bytes
+
+    # The library's scores are made for prose: they reject some short notes full of doses and
+    # ranges, and rank GB18030 above valid UTF-8 for others. So no score counts, and UTF-8 wins.
+    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=inf, preemptive_behaviour=False)
+    return min(matches, key=lambda match: match.encoding == "gb18030", default=None)
+
+
+def encoding_of(sample: bytes) -> str | None:
+    """For files too big to decode at once. A sample holds whole characters, as a line does."""
+    match = _best_match(sample)
+    return None if match is None else match.encoding
 
 
 def decode(data: bytes, encoding: str | None, name: str) -> str:
@@ -21,11 +38,7 @@ def decode(data: bytes, encoding: str | None, name: str) -> str:
         except UnicodeError as error:
             byte = getattr(error, "start", 0)
             raise CnerError(f"{name}: byte {byte} is not valid {encoding}.") from None
-
-    from charset_normalizer import from_bytes
-
-    # At its default threshold the library rejects about 1% of clinical notes in GBK.
-    match = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
+    match = _best_match(data)
     if match is None or "\0" in str(match):
         raise CnerError(
             f"{name}: not text in UTF-8, GB18030 (GBK) or UTF-16 with a byte-order mark. "
