@@ -8,6 +8,7 @@ import pytest
 import spacy
 from spacy.cli import app
 from spacy.language import Language
+from spacy.training import Example
 from typer.testing import CliRunner
 
 import spacy_cner.cli  # noqa: F401
@@ -79,6 +80,18 @@ def test_scores_are_printed_and_saved(run, tmp_path):
     assert re.search(r"5 +4 +50.0 +40.0 +44.4 +75.0 +60.0 +66.7 +All", printed)
     assert "No answer has the label SYMPTOM" in printed
     assert not re.search("[一-鿿]", printed + json.dumps(scores, ensure_ascii=False))
+
+
+def test_our_component_knows_what_it_saw(run, tmp_path):
+    nlp = spacy.blank("zh")
+    nlp.add_pipe("cner", name="clinical_ner")
+    example = Example.from_dict(nlp.make_doc("血糖升高"), {"entities": [(0, 2, "LAB")]})
+    nlp.initialize(lambda: [example])
+    nlp.to_disk(tmp_path / "ours")
+    run("--output", "scores.json", model="ours")
+    scores = saved(tmp_path)
+    assert scores["seen_from"] == "lexicon"
+    assert (scores["seen"]["gold"], scores["unseen"]["gold"]) == (1, 4)
 
 
 def test_ignore_symptom(run, tmp_path):
