@@ -13,6 +13,7 @@ from spacy_cner.pipeline.assertion.cues import (
     Cue,
     Cues,
 )
+from spacy_cner.pipeline.phrases import MAX_PHRASE_LENGTH
 from spacy_cner.pipeline.rules import Offsets
 from spacy_cner.pipeline.sections.headings import Heading
 from spacy_cner.text.normalise import fold
@@ -26,6 +27,8 @@ LIST_REACH = 200
 _CLAUSE_ENDS = re.compile(r" *+(?:[,。;.!?、)\n”]|\"[,。;收入]|\d\d?[.、](?!\d)|\Z)")
 _SPACE_BETWEEN_WORDS = re.compile(r"(?<=[\u4e00-\u9fffBI]) ++[\u4e00-\u9fffB]")
 _ITEM_NUMBER = re.compile(r"(?<=[\u4e00-\u9fff ,I])(?<![第颈胸腰骶])\d\d?、(?!\d)")
+# A longer entity that fills a clause, such as 左肺叩诊浊音, is a statement and no list item.
+_SHORT_NAME = re.compile("BI{,3}")
 _LIST_CLOSED = re.compile("[等史]")
 _UNMARKED_ITEM = re.compile(r"[\u4e00-\u9fff]{2,5},")
 
@@ -48,7 +51,7 @@ def _mask(text: str, spans: dict[Offsets, int], headings: list[Heading], cues: C
     """
     innermost: list[Offsets] = []
     for start, end in sorted(spans):
-        if start == end or text[start:end] in cues.acting:
+        if start == end or (end - start <= MAX_PHRASE_LENGTH and text[start:end] in cues.acting):
             continue
         while innermost and end <= innermost[-1][1]:
             innermost.pop()
@@ -164,8 +167,8 @@ class _Sweep:
             return False
         if self.labels.get(last) != self.labels.get(clause.start(1)):
             return False
-        alone = clause[1].rstrip("I") == "B" and text[last - 1] != "、"
-        return alone or bool(_LIST_CLOSED.search(clause[1]))
+        alone = _SHORT_NAME.fullmatch(clause[1]) and text[last - 1] != "、"
+        return bool(alone or _LIST_CLOSED.search(clause[1]))
 
     def _is_unmarked_item(self, scope: _Scope, at: int) -> bool:
         return self.text[at - 1] != "史" and bool(_UNMARKED_ITEM.match(self.text, at + 1))
