@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..errors import CnerError
 from .downloads import CMEDQANER_DEV, CMEDQANER_TRAIN, fetch
+from .formats.ccks_folder import NOTE_SUFFIX
 from .record import Record
 from .splits import split_of
 from .tally import Tally
@@ -85,14 +86,16 @@ def split_files(name: str, folder: Path, files: list[Path], tally: Tally) -> dic
         train, dev = (fetch(file, folder.parent) for file in (CMEDQANER_TRAIN, CMEDQANER_DEV))
         return {"train": [train], "test": [dev]}
     splits: dict[str, list[Path]] = {}
-    unnamed = []
+    unnamed: list[Path] = []
     for path in files:
         if path.relative_to(folder).parts[0].lower() not in (*UNLABELLED, *TERMS, LABEL_MAP):
-            split = split_of(path, folder)
+            # The published CCKS-2019 archive also holds another task's spreadsheets.
+            split = None if path.name.startswith("subtask2_") else split_of(path, folder)
             (splits.setdefault(split, []) if split else unnamed).append(path)
     if describe(name).files:
         # Half of CCKS-2019's training set would train without complaint, and score lower.
-        if len(splits.get("train", ())) < 2 or "test" not in splits:
+        answers = [p for p in splits.get("test", ()) if not p.name.endswith(NOTE_SUFFIX)]
+        if len(splits.get("train", ())) < 2 or not answers:
             raise _missing(name, folder)
     elif "train" not in splits:
         if not unnamed:
@@ -100,5 +103,5 @@ def split_files(name: str, folder: Path, files: list[Path], tally: Tally) -> dic
         splits["train"], unnamed = unnamed, []
     for path in unnamed:
         top = path.relative_to(folder).parts[0]
-        tally.remark(f"Files not read, as {top!r} does not say train, dev or test")
+        tally.remark(f"Files not read, as {top!r} is no part of train, dev or test")
     return splits

@@ -1,14 +1,21 @@
-"""Records as spaCy's DocBin, with one token a character."""
+"""Records as spaCy's DocBin, with one token a character.
 
+`DocBin.add` and `get_docs` scan the installed entry points several times a document, which is
+most of their time on sentences. So this writes and reads a DocBin's columns itself, and the
+tests hold the result to spaCy's own.
+"""
+
+import struct
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import srsly
 from spacy.attrs import ENT_IOB, ENT_TYPE, ORTH
-from spacy.tokens import Doc, DocBin, Span
-from spacy.vocab import Vocab
+from spacy.strings import StringStore
+from spacy.tokens import DocBin
+from srsly import msgpack
 
 from ..errors import CnerError
 from .decoding import MAX_FILE_BYTES, read_bytes
@@ -23,65 +30,141 @@ GROUP_KEY = "cner_group"
 ID_KEY = "cner_id"
 FORMAT_KEY = "cner_format"
 FRAGMENTS_KEY = "cner_fragments"
+# At 25 bytes a character, and with room for spans, this many can be read back.
+MAX_CHARACTERS = 30_000_000
 _INSIDE, _OUTSIDE, _BEGIN = 1, 2, 3
+# As `SpanGroup.to_bytes` packs it: id, kb_id, label, first and end token, first and end character.
+_SPAN = struct.Struct(">QQQllll")
 
 
-def _add(docbin: DocBin, vocab: Vocab, record: Record) -> None:
-    """`DocBin.add`, less its nine string look-ups a token, which would take most of the time."""
-    size = len(record.text)
-    doc = Doc(vocab, words=list(record.text), spaces=[False] * size)
-    doc.spans[SPANS_KEY] = [Span(doc, e.start, e.end, e.label) for e in record.entities]
-    array = doc.to_array(docbin.attrs)
-    iob, kind = array[:, docbin.attrs.index(ENT_IOB)], array[:, docbin.attrs.index(ENT_TYPE)]
+class _Ids(dict[str, int]):
+    """spaCy's id of each string that has been asked for."""
+
+    def __init__(self) -> None:
+        self.store = StringStore()
+
+    def __missing__(self, string: str) -> int:
+        self[string] = self.store.add(string)
+        return self[string]
+
+
+def _tokens(records: Sequence[Record], attrs: list[int], ids: _Ids) -> bytes:
+    text = "".join([record.text for record in records])
+    array = np.zeros((len(text), len(attrs)), dtype=np.uint64)
+    orth, iob, kind = (array[:, attrs.index(attr)] for attr in (ORTH, ENT_IOB, ENT_TYPE))
+    orth[:] = np.fromiter(map(ids.__getitem__, text), np.uint64, len(text))
     iob[:] = _OUTSIDE
-    for start, end, label, _ in record.flat:
-        iob[start:end], kind[start:end] = _INSIDE, vocab.strings[label]
-        iob[start] = _BEGIN
-    user_data = {FORMAT_KEY: FORMAT, ID_KEY: record.id, GROUP_KEY: record.group}
+    offset, starts = 0, []
+    for record in records:
+        for start, end, label, _ in record.flat:
+            starts.append(offset + start)
+            kind[offset + start : offset + end] = ids[label]
+        offset += len(record.text)
+    iob[kind != 0] = _INSIDE
+    iob[starts] = _BEGIN
+    return array.tobytes()
+
+
+def _user_data(record: Record) -> dict[str, Any]:
+    data: dict[str, Any] = {FORMAT_KEY: FORMAT, ID_KEY: record.id, GROUP_KEY: record.group}
     if fragments := [(i, e.fragments) for i, e in enumerate(record.entities) if e.fragments]:
-        user_data[FRAGMENTS_KEY] = fragments
-    docbin.tokens.append(array)
-    docbin.spaces.append(np.zeros((size, 1), dtype=bool))
-    docbin.flags.append({"has_unknown_spaces": False})
-    docbin.cats.append({})
-    docbin.span_groups.append(doc.spans.to_bytes())
-    docbin.user_data.append(srsly.msgpack_dumps(user_data))
-    docbin.strings.update(record.text, (entity.label for entity in record.entities))
+        data[FRAGMENTS_KEY] = fragments
+    return data
 
 
 def write_docbin(records: Iterable[Record], path: Path) -> None:
-    docbin, vocab = DocBin(attrs=[ORTH, ENT_IOB, ENT_TYPE], store_user_data=True), Vocab()
+    """`doc.ents` gets the longest entities, and `doc.spans["entities"]` all of them."""
+    records = list(records)
+    lengths = [len(record.text) for record in records]
+    if sum(lengths) > MAX_CHARACTERS:
+        raise CnerError(f"{path}: a DocBin holds at most {MAX_CHARACTERS:,} characters.")
+    model = DocBin(attrs=[ORTH, ENT_IOB, ENT_TYPE])
+    ids, pack = _Ids(), msgpack.Packer(use_bin_type=True).pack
+    groups = []
     for record in records:
-        _add(docbin, vocab, record)
+        spans = [_SPAN.pack(0, 0, ids[label], a, b, a, b) for a, b, label, _ in record.entities]
+        groups.append(pack({pack({"name": SPANS_KEY, "attrs": {}, "spans": spans}): [SPANS_KEY]}))
+    columns = {
+        "version": model.version,
+        "attrs": model.attrs,
+        "tokens": _tokens(records, model.attrs, ids),
+        "spaces": bytes(sum(lengths)),
+        "lengths": np.array(lengths, dtype=np.int32).tobytes(),
+        "strings": sorted(ids),
+        "cats": [{}] * len(records),
+        "flags": [{"has_unknown_spaces": False}] * len(records),
+        "span_groups": groups,
+        "user_data": [pack(_user_data(record)) for record in records],
+    }
     with replacing(Path(path)) as draft:
-        draft.write_bytes(docbin.to_bytes())
+        draft.write_bytes(zlib.compress(pack(columns), level=1))
 
 
-def _entities(spans: Iterable[Span], fragments: dict[int, tuple]) -> tuple[Entity, ...]:
-    return tuple(
-        Entity(span.start_char, span.end_char, span.label_, fragments.get(index, ()))
-        for index, span in enumerate(spans)
-    )
+class _Reader:
+    """Any DocBin, whatever its tokens."""
 
+    def __init__(self, data: bytes, tally: Tally) -> None:
+        if len(zlib.decompressobj().decompress(data, MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
+            raise CnerError(f"it unpacks to over {MAX_FILE_BYTES >> 20:,} MB; split it into files")
+        self.docbin, self.tally = DocBin().from_bytes(data), tally
+        ids = _Ids()
+        self.strings = {ids[string]: string for string in self.docbin.strings}
+        self.unpacker = msgpack.Unpacker(raw=False, use_list=False, max_buffer_size=MAX_FILE_BYTES)
 
-def _record(doc: Doc, name: str, tally: Tally) -> Record:
-    data, text = doc.user_data, doc.text
-    if data.get(FORMAT_KEY, FORMAT) > FORMAT:
-        raise CnerError("it was written by a newer spacy-cner; upgrade to read it")
-    name, ents = str(data.get(ID_KEY, name)), _entities(doc.ents, {})
-    group = str(data.get(GROUP_KEY, name))
-    key = SPANS_KEY if SPANS_KEY in doc.spans else "sc"
-    others = sum(len(spans) for other, spans in doc.spans.items() if other != key)
-    tally.remark("Spans under other keys of doc.spans, left out", others)
-    spans = _entities(doc.spans.get(key, ()), dict(data.get(FRAGMENTS_KEY, ())))
-    record = Record(name, text, group, spans)
-    if [e[:3] for e in record.flat] == [e[:3] for e in ents]:
-        return record
-    if FORMAT_KEY in data:
+    def _unpack(self, data: bytes | None) -> Any:
+        if not data:
+            return {}
+        self.unpacker.feed(data)
+        return self.unpacker.unpack()
+
+    def _text_and_ents(self, index: int) -> tuple[str, list[Entity]]:
+        columns = dict(zip(self.docbin.attrs, self.docbin.tokens[index].T.tolist(), strict=True))
+        words = [self.strings[orth] for orth in columns[ORTH]]
+        spaces = self.docbin.spaces[index].ravel().tolist()
+        iobs, kinds = (columns.get(attr, [0] * len(words)) for attr in (ENT_IOB, ENT_TYPE))
+        self.tally.remark("Tokens with no entity annotation, read as outside", iobs.count(0))
+        ents: list[Entity] = []
+        start = 0
+        for word, space, iob, kind in zip(words, spaces, iobs, kinds, strict=True):
+            if kind and iob in (_BEGIN, _INSIDE):
+                first = ents.pop().start if iob == _INSIDE else start
+                ents.append(Entity(first, start + len(word), self.strings[kind]))
+            start += len(word) + space
+        if any(spaces):
+            words = [word + " " * space for word, space in zip(words, spaces, strict=True)]
+        return "".join(words), ents
+
+    def _spans(self, index: int, fragments: dict[int, Any]) -> tuple[Entity, ...]:
+        """The spans under our key, or else under that of spaCy's span categoriser."""
+        packed, groups = self._unpack(self.docbin.span_groups[index]), {}
+        for data in packed:
+            group = self._unpack(data)
+            # Before spaCy 3.3.1 the groups were a list, each under its own name.
+            keys = packed[data] if isinstance(packed, dict) else [group["name"]]
+            groups.update(dict.fromkeys(keys, group["spans"]))
+        spans = groups.pop(SPANS_KEY if SPANS_KEY in groups else "sc", ())
+        others = sum(map(len, groups.values()))
+        self.tally.remark("Spans under other keys of doc.spans, left out", others)
+        return tuple(
+            Entity(start, end, self.strings[label], fragments.get(number, ()))
+            for number, (_, _, label, _, _, start, end) in enumerate(map(_SPAN.unpack, spans))
+        )
+
+    def record(self, index: int, name: str) -> Record:
+        data = self._unpack(self.docbin.user_data[index])
+        if data.get(FORMAT_KEY, FORMAT) > FORMAT:
+            raise CnerError("it was written by a newer spacy-cner; upgrade to read it")
+        name, group = str(data.get(ID_KEY, name)), str(data.get(GROUP_KEY, name))
+        text, ents = self._text_and_ents(index)
+        spans = self._spans(index, dict(data.get(FRAGMENTS_KEY, ())))
+        record = Record(name, text, group, spans)
+        if [e[:3] for e in record.flat] == [e[:3] for e in ents]:
+            return record
+        if GROUP_KEY not in data:
+            return Record(name, text, group, tuple({*spans, *ents}))
         # Someone has corrected or predicted doc.ents since, and the spans are the old answers.
-        tally.remark("Records whose doc.ents were changed, read from doc.ents alone", bool(spans))
-        return Record(name, text, group, ents)
-    return Record(name, text, group, tuple({*spans, *ents}))
+        self.tally.remark("Records whose doc.ents were changed, read from doc.ents alone")
+        return Record(name, text, group, tuple(ents))
 
 
 def recognises(source: Source) -> bool:
@@ -94,10 +177,9 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Record]:
     data = read_bytes(source.path)
     try:
-        if len(zlib.decompressobj().decompress(data, MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
-            raise CnerError(f"it unpacks to over {MAX_FILE_BYTES >> 20:,} MB; split it into files")
-        for number, doc in enumerate(DocBin().from_bytes(data).get_docs(Vocab()), 1):
-            yield _record(doc, f"{source.name}:{number}", source.tally)
+        reader = _Reader(data, source.tally)
+        for index in range(len(reader.docbin)):
+            yield reader.record(index, f"{source.name}:{index + 1}")
     except CnerError as cause:
         raise CnerError(f"{source.path}: {cause}.") from None
     except Exception:

@@ -51,17 +51,20 @@ def new_names(records: Iterable[Record], renames: Mapping[str, str]) -> dict[str
 def relabel(records: Sequence[Record], names: Mapping[str, str], tally: Tally) -> list[Record]:
     """Rename entities, and keep one of any that are then the same."""
     result = []
+    unchanged = all(old == new for old, new in names.items())
     for record in records:
+        if unchanged and len(set(record.entities)) == len(record.entities):
+            result.append(record)
+            continue
         renamed = []
         for entity in record.entities:
             name = names[entity.label]
             if name != entity.label:
                 action = f"renamed {name}" if name else "dropped"
                 tally.remark(f"Entities labelled {entity.label} {action}")
-                entity = entity._replace(label=name)
             if name:
-                renamed.append(entity)
+                renamed.append(entity._replace(label=name))
         entities = tuple(dict.fromkeys(renamed))
         tally.remark("Entities listed twice, kept once", len(renamed) - len(entities))
-        result.append(record if entities == record.entities else replace(record, entities=entities))
+        result.append(replace(record, entities=entities))
     return result

@@ -1,8 +1,10 @@
 """Keeping held-out text out of what a model learns from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from ..text.normalise import fold
+from .decoding import split_lines
 from .record import Record
 
 # A shorter text inside a longer one is a stock phrase that many patients' notes share.
@@ -14,39 +16,55 @@ def comparable(text: str) -> str:
     return fold("".join(text.split()))
 
 
-def _containments(needles: Sequence[str], texts: Sequence[str]) -> set[tuple[int, int]]:
-    """Pairs of a long needle and a text that holds it."""
+def _passages(records: Sequence[Record], texts: list[str]) -> Iterator[tuple[str, range]]:
+    """Each text, with as many of its group's neighbours as make it long enough to tell a copy.
+
+    So a note is still found when one side holds it whole and the other as sentences or lines.
+    """
+    for _, run in groupby(range(len(records)), key=lambda index: records[index].group):
+        indices = list(run)
+        for index in indices:
+            start, stop, size = index, index + 1, len(texts[index])
+            while size < SHORTEST_COPY and stop - start < min(len(indices), SHORTEST_COPY):
+                added = stop if stop <= indices[-1] else start - 1
+                start, stop, size = (
+                    min(start, added),
+                    max(stop, added + 1),
+                    size + len(texts[added]),
+                )
+            if size >= SHORTEST_COPY:
+                yield "".join(texts[start:stop]), range(start, stop)
+
+
+def _found(passages: Iterable[str], texts: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Pairs of a passage and a text that holds it."""
     import ahocorasick
 
-    by_opening: dict[str, list[int]] = {}
-    for index, needle in enumerate(needles):
-        if len(needle) >= SHORTEST_COPY:
-            by_opening.setdefault(needle[:SHORTEST_COPY], []).append(index)
-    if not by_opening:
-        return set()
     automaton = ahocorasick.Automaton()
-    for opening, indices in by_opening.items():
-        automaton.add_word(opening, indices)
-    automaton.make_automaton()
-    return {
-        (index, number)
-        for number, text in enumerate(texts)
-        for last, indices in automaton.iter(text)
-        for index in indices
-        if text.startswith(needles[index], last + 1 - SHORTEST_COPY)
-    }
+    for passage in set(passages):
+        opening = passage[:SHORTEST_COPY]
+        if opening not in automaton:
+            automaton.add_word(opening, [])
+        automaton.get(opening).append(passage)
+    if len(automaton):
+        automaton.make_automaton()
+        for text in set(texts):
+            for last, candidates in automaton.iter(text):
+                start = last + 1 - SHORTEST_COPY
+                yield from ((p, text) for p in candidates if text.startswith(p, start))
 
 
 def without_copies(
     records: Sequence[Record], held_out: Sequence[Record]
 ) -> tuple[list[Record], list[Record]]:
     """Records that are kept, and those that equal, hold or are part of a held-out record."""
-    texts = [comparable(record.text) for record in records]
-    secrets = {comparable(record.text) for record in held_out}
-    distinct, listed = list(set(texts) - secrets), list(secrets)
-    copies = secrets | {distinct[i] for _, i in _containments(listed, distinct)}
-    copies |= {distinct[i] for i, _ in _containments(distinct, listed)}
-    pairs = list(zip(records, texts, strict=True))
-    return [r for r, text in pairs if text not in copies], [
-        r for r, text in pairs if text in copies
-    ]
+    texts, secrets = ([comparable(record.text) for record in side] for side in (records, held_out))
+    copies = {comparable(line) for record in held_out for line in split_lines(record.text)}
+    copies.update(secrets)
+    copies.update(text for _, text in _found((p for p, _ in _passages(held_out, secrets)), texts))
+    passages = list(_passages(records, texts))
+    parts = {passage for passage, _ in _found((p for p, _ in passages), secrets)}
+    copied = {index for index, text in enumerate(texts) if text in copies}
+    copied.update(index for passage, span in passages if passage in parts for index in span)
+    kept = [record for index, record in enumerate(records) if index not in copied]
+    return kept, [records[index] for index in sorted(copied)]

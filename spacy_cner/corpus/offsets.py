@@ -29,6 +29,8 @@ class Draft(NamedTuple):
 
 
 def offset(value: Any) -> int:
+    if type(value) is int and 0 <= value < 10**11:
+        return value
     digits = str(value).strip().removesuffix(".0")
     if not (digits.isdecimal() and len(digits) < 12):
         raise Invalid("an offset is not a whole number from 0 up")
@@ -36,11 +38,11 @@ def offset(value: Any) -> int:
 
 
 def mark(start: Any, end: Any, label: Any, mention: Any = None) -> Mark:
-    if isinstance(label, bool) or not isinstance(label, str | int) or not str(label).strip():
+    if type(label) not in (str, int) or not (label := str(label).strip()):
         raise Invalid("an entity has no label")
-    if not isinstance(mention, str | None):
+    if mention is not None and not isinstance(mention, str):
         raise Invalid("a mention is not text")
-    return Mark(offset(start), offset(end), str(label).strip(), mention)
+    return Mark(offset(start), offset(end), label, mention)
 
 
 def _same(found: str, mention: str) -> bool:
@@ -56,22 +58,31 @@ def _overhang(text: str, mark: Mark, usual: int) -> int | None:
         pieces = [text[start:end] for start, end in mark.fragments]
         fits = _same(" ".join(pieces), mark.mention) or _same("".join(pieces), mark.mention)
         return 0 if fits and mark.end <= len(text) else None
-    fitting = [
-        extra
-        for extra in (usual, 1 - usual)
-        if mark.start < mark.end + extra <= len(text)
-        and _same(text[mark.start : mark.end + extra], mark.mention)
-    ]
-    exact = [extra for extra in fitting if mark.end + extra - mark.start == len(mark.mention)]
-    return next(iter(exact or fitting), None)
+    # Try first the reading that makes the entity as long as its mention.
+    likely = mark.start + len(mark.mention) - mark.end
+    for extra in (likely, 1 - likely) if likely in (0, 1) else (usual, 1 - usual):
+        end = mark.end + extra
+        if mark.start < end <= len(text) and _same(text[mark.start : end], mark.mention):
+            return extra
+    return None
 
 
-def as_annotated(text: str, marks: list[Mark], inclusive: bool) -> str:
-    """A note's file with the line ends that its offsets count, which Windows and git change."""
-    if "\n" in text:
-        unix = text.replace("\r\n", "\n")
-        for form in (text, unix, unix.replace("\n", "\r\n")):
+def _forms(text: str) -> Iterator[str]:
+    yield text
+    unix = text.replace("\r\n", "\n")
+    yield unix
+    yield unix.replace("\n", "\r\n")
+    yield "\n".join(line.rstrip(" \t") for line in unix.split("\n"))
+    yield "\ufeff" + text
+
+
+def as_annotated(text: str, marks: list[Mark], tally: Tally, *, inclusive: bool) -> str:
+    """A note's file as its offsets count it. Editors and git change line ends, and brat counts
+    a byte-order mark. Another form is taken only if every mention then fits."""
+    if all(mark.mention is not None for mark in marks):
+        for form in _forms(text):
             if all(_overhang(form, mark, inclusive) is not None for mark in marks):
+                tally.remark("Notes read with the line ends that their offsets count", form != text)
                 return form
     return text
 
@@ -95,7 +106,8 @@ def settle(drafts: Iterable[Draft], tally: Tally, *, inclusive: bool) -> Iterato
                 cause = f"entity {number} ({mark.start}, {mark.end}) {fault}"
                 tally.reject(mark.where or draft.where, cause)
                 break
-            tally.remark("Entities whose end is written unlike their file's others", extra != usual)
+            if extra != usual:
+                tally.remark("Entities whose end is written unlike their file's others")
             entities.append(Entity(mark.start, mark.end + extra, mark.label, mark.fragments))
         else:
             yield Record(draft.id, draft.text, draft.group, tuple(entities))

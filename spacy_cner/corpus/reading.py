@@ -40,6 +40,7 @@ FORMATS: dict[str, ModuleType] = {
     "ccks2017-answers": ccks_answers,
     "bio": bio,
 }
+_CONTROL = re.compile(r"[\0-\x1f]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -47,8 +48,8 @@ def _annotations(path: Path) -> Path | None:
     """The file that would hold a note's entities, if `path` is only a note."""
     if path.name.endswith(".txt" + ccks_folder.NOTE_SUFFIX):
         return path.with_name(path.name.removesuffix(ccks_folder.NOTE_SUFFIX))
-    if path.suffix == ".txt" and path.with_suffix(".ann").is_file():
-        return path.with_suffix(".ann")
+    if path.suffix == ".txt" and (pair := path.with_suffix(".ann")).is_file():
+        return pair
     return None
 
 
@@ -58,7 +59,7 @@ def check_record(record: Record) -> None:
     labels = "".join({entity.label for entity in record.entities})
     if _SURROGATE.search(record.text + record.id + record.group + labels):
         raise Invalid("it holds half of a character (a lone surrogate)")
-    if re.search(r"[\0-\x1f]", labels):
+    if _CONTROL.search(labels):
         raise Invalid("a label holds a control character")
     if not all(0 <= e.start < e.end <= len(record.text) and e.label for e in record.entities):
         raise Invalid("an entity is empty or has no label")
@@ -78,11 +79,15 @@ def _read_file(source: Source, format: str | None) -> Iterator[Record]:
         return
     tally.formats[format] += 1
     for number, record in enumerate(FORMATS[format].read(source), 1):
-        with tally.checking(f"{source.path}, record {number}"):
+        try:
             check_record(record)
-            if record.text:
-                yield record
-            tally.remark("Records with no text, left out", not record.text)
+        except Invalid as cause:
+            tally.reject(f"{source.path}, record {number}", cause)
+            continue
+        if record.text:
+            yield record
+        else:
+            tally.remark("Records with no text, left out")
 
 
 def read_files(

@@ -31,11 +31,14 @@ class Record:
 
     def is_unbroken(self, entity: Entity) -> bool:
         """Whether no more than white space, such as a line break, parts an entity's fragments."""
-        return not any(self.text[a[1] : b[0]].strip() for a, b in pairwise(entity.fragments))
+        pieces = entity.fragments
+        return not (pieces and any(self.text[a[1] : b[0]].strip() for a, b in pairwise(pieces)))
 
     @cached_property
     def flat(self) -> tuple[Entity, ...]:
         """The longest unbroken entities that do not overlap, in order."""
+        if all(a.end <= b.start for a, b in pairwise(self.entities)):
+            return tuple(filter(self.is_unbroken, self.entities))
         taken = bytearray(len(self.text))
         kept = []
         for entity in sorted(self.entities, key=lambda e: e.start - e.end):

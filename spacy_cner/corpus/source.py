@@ -29,7 +29,7 @@ class Source:
         return self.text.lstrip()[:20_000]
 
     def where(self, line: int) -> str:
-        return f"{self.path}, line {line}"
+        return f"{self.path!s}, line {line}"
 
     def companion(self, path: Path) -> str:
         """The text that this file's annotations point into."""

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from ..errors import CnerError
@@ -38,8 +39,15 @@ def _separator(lines: list[str], path: Path) -> str | None:
         return mark
     # "CA 125" and "维生素 C" are terms; "糖尿病 120" and "E11 糖尿病" are rows.
     rows = [line.split() for line in lines if _CHINESE.search(line)]
-    spaced = sum(len(row) > 1 and not re.fullmatch(r"[A-Z]\d{0,2}", row[-1]) for row in rows)
-    return " " if 3 * spaced > 2 * len(rows) else None
+    spaced = [
+        len(row) > 1 and bool(_CODE.fullmatch(row[0]) or not re.fullmatch(r"[A-Z]\d{0,2}", row[-1]))
+        for row in rows
+    ]
+    return " " if 3 * sum(spaced) > 2 * len(rows) else None
+
+
+def _mostly(test: Callable[[str], object], cells: Collection[str]) -> bool:
+    return 2 * sum(bool(test(cell)) for cell in cells) > len(cells)
 
 
 def _rows(path: Path, encoding: str | None) -> list[list[str]]:
@@ -50,8 +58,11 @@ def _rows(path: Path, encoding: str | None) -> list[list[str]]:
         if not line.startswith(("#", "sep=")):
             lines.append(line)
     separator = _separator(lines, path)
-    if separator == " ":
-        width = Counter(len(line.split()) for line in lines).most_common(1)[0][0]
+    if separator == " " and _mostly(_CODE.fullmatch, [line.split()[0] for line in lines]):
+        rows = [line.split(None, 1) for line in lines]
+    elif separator == " ":
+        widths = Counter(len(line.split()) for line in lines)
+        width = max(2, min(widths, key=lambda width: (-widths[width], width)))
         rows = [line.rsplit(None, width - 1) for line in lines]
     else:
         # A line at a time, so that a stray quote cannot swallow the lines after it.
@@ -63,47 +74,41 @@ def _rows(path: Path, encoding: str | None) -> list[list[str]]:
 
 def _is_heading(row: list[str]) -> bool:
     cells = [cell for cell in row if cell]
-    patterns = (_TERM_HEADING, _LABEL_HEADING, _OTHER_HEADING)
+    patterns = [_TERM_HEADING, _LABEL_HEADING, _OTHER_HEADING] if cells[1:] else [_TERM_HEADING]
     named = any(pattern.fullmatch(cell) for pattern in patterns for cell in cells)
     return named and not any(_NUMBER.fullmatch(c) or c in CCKS_LABELS.values() for c in cells)
 
 
 def _columns(heading: list[str], rows: list[list[str]]) -> tuple[int, int | None]:
     """Which column holds terms and which labels: by heading, else by what they hold."""
-    columns: dict[int, list[str]] = {}
+    columns: dict[int, set[str]] = {}
     for row in rows:
         for index, cell in enumerate(row):
-            if cell:
-                columns.setdefault(index, []).append(cell)
-    words = {
-        index: {cell for cell in cells if not _NUMBER.fullmatch(cell)}
-        for index, cells in sorted(columns.items())
-        if not all(_NUMBER.fullmatch(cell) for cell in cells)
-        and 2 * sum(bool(_CODE.fullmatch(cell)) for cell in cells) <= len(cells)
-    }
+            if cell and not _NUMBER.fullmatch(cell):
+                columns.setdefault(index, set()).add(cell)
     label = next((i for i, cell in enumerate(heading) if _LABEL_HEADING.fullmatch(cell)), None)
+    free = [i for i in sorted(columns) if i != label and not columns[i] <= _KNOWN_LABELS]
+    # E11 is a code beside a column of names, but CA125 is a term beside a column of labels.
+    if any(_mostly(_CHINESE.search, columns[i]) for i in free):
+        codes = [i for i in free if _mostly(_CODE.fullmatch, columns[i])]
+        free = [i for i in free if i not in codes]
+        columns = {i: cells for i, cells in columns.items() if i not in codes}
     named = [i for i, cell in enumerate(heading) if _TERM_HEADING.fullmatch(cell)]
-    free = [i for i in words if i != label and not words[i] <= _KNOWN_LABELS]
-    term = next(iter([i for i in free if i in named] or named or free or words), 0)
+    term = min([i for i in free if i in named] or named or free or columns, default=0)
     if label is None:
-        others = [i for i in words if i != term and 0 < len(words[i]) <= MAX_LABELS]
+        others = [i for i in sorted(columns) if i != term and len(columns[i]) <= MAX_LABELS]
         # Under a heading that does not say "label", only the usual labels are taken for labels.
-        label = next((i for i in others if not heading or words[i] <= _KNOWN_LABELS), None)
+        label = next((i for i in others if not heading or columns[i] <= _KNOWN_LABELS), None)
     return term, label
 
 
 def read_terms(path: Path, encoding: str | None = None) -> list[tuple[str, str | None]]:
     """Each distinct term with its label, or None, in the file's order."""
     rows = _rows(Path(path), encoding)
-    # Lines above a heading are a title, but only if they are narrower than the table.
-    start, heading = 0, []
-    for index, row in enumerate(rows[:5]):
-        if _is_heading(row):
-            start, heading = index + 1, row
-        if sum(map(bool, row)) > 1 or (
-            index and len(row) == 1 and not _is_heading(row) and len(rows[-1]) == 1
-        ):
-            break
+    # A heading is the table's first row. Only a title, in a cell of its own, may stand above it.
+    first = next((index for index, row in enumerate(rows[:5]) if sum(map(bool, row)) > 1), 1)
+    start = max((i + 1 for i, row in enumerate(rows[: first + 1]) if _is_heading(row)), default=0)
+    heading = rows[start - 1] if start else []
     term, label = _columns(heading, rows[start:])
     terms: list[tuple[str, str | None]] = []
     for row in rows[start:]:

@@ -5,8 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import accumulate, islice
-from typing import NamedTuple
+from itertools import accumulate, compress, count, islice, starmap
+from operator import not_
+from typing import NamedTuple, cast
 
 from ..decoding import filled_lines, split_lines
 from ..record import Entity, Record
@@ -22,7 +23,7 @@ _ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t", "\0": r"\0"}
 _UNESCAPES = {escape: char for char, escape in _ESCAPES.items()}
 _PREFIXED = re.compile(r"(?P<role>[BIMESLU])[-_](?P<label>.+)", re.IGNORECASE)
 _SUFFIXED = re.compile(r"(?P<label>.+)[-_](?P<role>[BIMESLU])", re.IGNORECASE)
-_WITH_POSITION = re.compile(r"(.[^0-9]*)[0-9]+")
+_WITH_POSITION = re.compile(r"(.[^0-9]*)?[0-9]+")
 _HEADING_LINES = 3
 
 
@@ -87,7 +88,7 @@ def _lexicon(lines: list[str]) -> dict[str, Token]:
     # Weibo follows every character with its position in its word.
     found = {line: _WITH_POSITION.fullmatch(text) for line, text in texts.items()}
     if all(found.values()) and any(re.fullmatch(r"[^ -~]0", text) for text in texts.values()):
-        texts = {line: match[1] for line, match in found.items() if match}
+        texts = {line: match[1] or " " for line, match in found.items() if match}
     return {
         line: Token(_UNESCAPES.get(text, text), *tag)
         for line, text in texts.items()
@@ -99,22 +100,24 @@ def _sentences(source: Source) -> Iterator[tuple[int, int, list[Token]]]:
     """Each sentence's first line, its note's first line (0 with no marks), and its tokens."""
     lines = split_lines(source.text)
     lexicon = _lexicon(lines)
+    found = [*map(lexicon.get, lines), None]
     tokens: list[Token] = []
-    first = note = 0
-    valid, begun, headings = True, False, 0
-    for number, line in enumerate([*lines, ""], 1):
-        if token := lexicon.get(line):
-            if not tokens:
-                first, begun = number, True
-            tokens.append(token)
-        elif line.startswith(NOTE_START) or not line.strip().strip(",;"):
+    first = note = previous = headings = 0
+    valid, begun = True, False
+    # Only the few lines that are not tokens need a look.
+    for number in compress(count(1), map(not_, found)):
+        if number > previous + 1:
+            first, begun = first if tokens else previous + 1, True
+            tokens += cast(list[Token], found[previous : number - 1])
+        previous, line = number, lines[number - 1] if number <= len(lines) else ""
+        if line.startswith(NOTE_START) or not line.strip().strip(",;"):
             if tokens and valid:
                 yield first, note, tokens
             tokens, valid = [], True
             note = number if line.startswith(NOTE_START) else note
         elif not tokens and line.startswith("#"):
             source.tally.remark("Comment and heading lines passed over")
-        elif not begun and headings < _HEADING_LINES and len(_cells(line)[0].strip()) > 1:
+        elif not begun and headings < _HEADING_LINES and _is_heading(line):
             headings += 1
             source.tally.remark("Comment and heading lines passed over")
         elif valid:
@@ -122,22 +125,27 @@ def _sentences(source: Source) -> Iterator[tuple[int, int, list[Token]]]:
             source.tally.reject(source.where(number), "not a token and a tag such as B-DRUG or O")
 
 
-def _entities(tokens: list[Token], tally: Tally) -> tuple[Entity, ...]:
-    entities: list[Entity] = []
-    current = None
-    for (text, role, label), end in zip(
-        tokens, accumulate(len(t.text) for t in tokens), strict=True
-    ):
-        if role == "O":
-            current = None
-            continue
-        if role in "IMEL" and label.casefold() == current:
-            entities[-1] = Entity(entities[-1].start, end, entities[-1].label)
+def _is_heading(line: str) -> bool:
+    """A title or column names, as against a first character whose tag is wrong."""
+    return len(_cells(line)[0].strip()) > 1
+
+
+def _labelled(tokens: list[Token], tally: Tally) -> tuple[str, tuple[Entity, ...]]:
+    texts, roles, labels = zip(*tokens, strict=True)
+    ends = list(accumulate(map(len, texts)))
+    spans: list[list] = []
+    previous = -2
+    for index in compress(count(), labels):
+        label, inside = labels[index], roles[index] in "IMEL"
+        is_open = inside and previous == index - 1 and roles[previous] in "BIM"
+        if is_open and (label == spans[-1][2] or label.casefold() == spans[-1][2].casefold()):
+            spans[-1][1] = ends[index]
         else:
-            tally.remark("Entities that begin with an inside or end tag", role in "IMEL")
-            entities.append(Entity(end - len(text), end, label))
-        current = None if role in "ELSU" else label.casefold()
-    return tuple(entities)
+            spans.append([ends[index] - len(texts[index]), ends[index], label])
+            if inside:
+                tally.remark("Entities that begin with an inside or end tag")
+        previous = index
+    return "".join(texts), tuple(starmap(Entity, spans))
 
 
 def _cut(tokens: list[Token]) -> Iterator[tuple[int, list[Token]]]:
@@ -164,14 +172,13 @@ def read(source: Source) -> Iterator[Record]:
     notes: dict[int, int] = {}
     # Groups are numbered, not named by line, so that blank lines cannot change a split.
     for first, note, tokens in sentences:
-        text = "".join([token.text for token in tokens])
+        text, entities = _labelled(tokens, source.tally)
         if note and not ignore_notes:
             group = f"note {notes.setdefault(note, len(notes) + 1)}"
         elif size >= RUN_CHARACTERS:
             run, size = run + 1, 0
             group = f"run {run}"
         size += len(text)
-        entities = _entities(tokens, source.tally)
         yield Record(f"{source.name}:{first}", text, f"{source.name} {group}", entities)
 
 

@@ -42,6 +42,6 @@ def read(source: Source) -> Iterator[Record]:
         except Invalid as cause:
             source.tally.reject(source.where(number), cause)
             return
-    text = as_annotated(text, marks, inclusive=False)
+    text = as_annotated(text, marks, source.tally, inclusive=False)
     note = Draft(str(source.path), source.name, text, source.name, marks)
     yield from settle([note], source.tally, inclusive=False)

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...errors import CnerError
 from ..decoding import filled_lines
 from ..labels import CCKS_LABELS
-from ..offsets import Draft, Mark, as_annotated, mark, settle
+from ..offsets import Draft, Mark, as_annotated, offset, settle
 from ..record import Record, patient_group
 from ..source import Source
 from ..tally import Invalid
@@ -21,13 +20,13 @@ def parse_entity(entry: str, where: str) -> Mark:
     if len(fields) != 4:
         raise Invalid("an entity is not `mention start end label`")
     mention, start, end, label = fields
-    return mark(start, end, CCKS_LABELS.get(label, label), mention)._replace(where=where)
+    return Mark(offset(start), offset(end), CCKS_LABELS.get(label, label), mention, (), where)
 
 
 def draft(source: Source, note: Path, name: str, marks: list[Mark]) -> Draft:
     number = re.search(r"-(\d{1,12})\.txt", note.name)
     group = patient_group(int(number[1])) if number else name
-    text = as_annotated(source.companion(note), marks, inclusive=True)
+    text = as_annotated(source.companion(note), marks, source.tally, inclusive=True)
     return Draft(str(source.path), name, text, group, marks)
 
 
@@ -40,9 +39,8 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Record]:
-    if not recognises(source):
-        raise CnerError(f"{source.path}: its note, {_note(source).name}, is not beside it.")
-    source.companions.add(_note(source))
+    path = _note(source)
+    source.companions.add(path)
     marks = []
     for number, line in filled_lines(source.text):
         try:
@@ -50,5 +48,5 @@ def read(source: Source) -> Iterator[Record]:
         except Invalid as cause:
             source.tally.reject(source.where(number), cause)
             return
-    note = draft(source, _note(source), source.name, marks)
+    note = draft(source, path, source.name, marks)
     yield from settle([note], source.tally, inclusive=True)

@@ -1,6 +1,7 @@
 """doccano's JSON Lines, and any other rows of `text` with `start`, `end` and `label` entities."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -11,6 +12,10 @@ from ..tally import Invalid, Tally
 from .json_rows import Row, get, has_key, read_rows
 
 _KEYS = ("entities", "label", "labels", "annotations")
+# doccano's editor is reported to count CRLF as one character and a rare one, such as 𬌗, as two.
+# Its exports give no mention to check against.
+_MISCOUNTED = re.compile("\r\n|[\U00010000-\U0010ffff]")
+_DOUBT = "Records to check, as doccano may miscount after CRLF or a rare character"
 
 
 def recognises(source: Source) -> bool:
@@ -31,9 +36,12 @@ def _parse(row: Row, tally: Tally) -> tuple[str, list[Mark]]:
     key = next((key for key in present if row.get(key)), present[0])
     if isinstance(relations := row.get("relations"), list):
         tally.remark("doccano relations left out", len(relations))
-    # Versions 1.3 to 1.6 export the text as "data".
+    # Some versions export the text as "data".
     text = get(row, "data" if "data" in row and "text" not in row else "text", str)
-    return text, [_mark(entity) for entity in get(row, key, list)]
+    marks = [_mark(entity) for entity in get(row, key, list)]
+    last = max((mark.end for mark in marks if mark.mention is None), default=0)
+    tally.remark(_DOUBT, bool(_MISCOUNTED.search(text, 0, last)))
+    return text, marks
 
 
 def read(source: Source) -> Iterator[Record]:

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from ...errors import CnerError
@@ -18,6 +19,7 @@ Parser = Callable[[Row, Tally], tuple[str, list[Mark]] | None]
 T = TypeVar("T")
 
 _PATIENT_KEYS = ("patient", "patientid", "患者", "患者id", "患者编号", "病案号", "住院号")
+_KINDS: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
 _BETWEEN = re.compile(r"[\s,]*")
 # Not strict, because CCKS files hold raw tabs inside strings.
 _DECODER = json.JSONDecoder(strict=False)
@@ -76,8 +78,7 @@ def rows(source: Source) -> Iterator[tuple[int, str, Row]]:
 
 def get(row: Any, key: str, kind: type[T]) -> T:
     if not isinstance(row, dict) or not isinstance(row.get(key), kind):
-        name = {str: "text", list: "a list", dict: "an object"}[kind]
-        raise Invalid(f'"{key}" is missing or is not {name}')
+        raise Invalid(f'"{key}" is missing or is not {_KINDS[kind]}')
     return row[key]
 
 
@@ -88,14 +89,19 @@ def objects(row: Any, key: str) -> list[Row]:
     return items
 
 
-def group_of(row: Mapping[str, Any]) -> str | None:
+@lru_cache(maxsize=1024)
+def _plain(key: str) -> str:
+    return re.sub(r"[\s_-]", "", key).lower()
+
+
+def group_of(row: Row) -> str | None:
     """The patient or group that a row names, at its top or where its tool keeps extra fields."""
-    places = [p for p in (row, row.get("meta"), row.get("data")) if isinstance(p, Mapping)]
+    places = [p for p in (row, row.get("meta"), row.get("data")) if isinstance(p, dict)]
     fields = {
-        re.sub(r"[\s_-]", "", key).lower(): str(value).strip()
+        _plain(key): str(value).strip()
         for place in places
         for key, value in place.items()
-        if isinstance(value, str | int | float)
+        if type(value) in (str, int, float)
     }
     patient = next(filter(None, map(fields.get, _PATIENT_KEYS)), None)
     return patient_group(patient) if patient else fields.get("group") or None
@@ -106,8 +112,9 @@ def read_rows(source: Source, parse: Parser, *, inclusive: bool = False) -> Iter
     for index, (number, where, row) in enumerate(rows(source), 1):
         with source.tally.checking(where):
             if parsed := parse(row, source.tally):
+                text, marks = parsed
                 group = group_of(row) or f"{source.name} note {index}"
-                drafts.append(Draft(where, f"{source.name}:{number}", parsed[0], group, parsed[1]))
+                drafts.append(Draft(where, f"{source.name}:{number}", text, group, marks))
     return settle(drafts, source.tally, inclusive=inclusive)
 
 

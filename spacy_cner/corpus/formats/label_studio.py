@@ -11,7 +11,7 @@ from .json_rows import Row, get, has_key, objects, read_rows
 
 
 def recognises(source: Source) -> bool:
-    return has_key(source, "from_name", "was_cancelled", "annotation_id", "result") or (
+    return has_key(source, "from_name", "was_cancelled") or (
         has_key(source, "labels") and has_key(source, "start") and not has_key(source, "spans")
     )
 

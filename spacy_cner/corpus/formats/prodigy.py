@@ -19,7 +19,7 @@ def _parse(row: Row, tally: Tally) -> tuple[str, list[Mark]] | None:
         return None
     if row.get("_view_id") == "ner":
         raise Invalid("a yes-or-no answer about one entity does not label the rest of its text")
-    spans = objects(row, "spans") if "spans" in row else []
+    spans = [] if "answer" in row and "spans" not in row else objects(row, "spans")
     marks = [mark(s.get("start"), s.get("end"), s.get("label"), s.get("text")) for s in spans]
     return get(row, "text", str), marks
 
