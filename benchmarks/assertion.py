@@ -119,14 +119,13 @@ def score_sample(nlp: Language, records: dict[tuple[str, str], Record]) -> None:
 
 def measure(nlp: Language, title: str, records: list[Record]) -> None:
     """Print the best of three passes, each over new documents, in CPU time."""
-    times = []
-    for _ in range(3):
-        docs = [with_entities(nlp, record) for record in records]
-        began = time.process_time()
-        for _, component in nlp.pipeline:
-            for doc in docs:
-                component(doc)
-        times.append(time.process_time() - began)
+    times = [0.0] * 3
+    for attempt in range(3):
+        for record in records:
+            doc = with_entities(nlp, record)
+            began = time.process_time()
+            nlp(doc)
+            times[attempt] += time.process_time() - began
     size = sum(len(record.text) for record in records)
     spacing = size / sum(len(record.entities) for record in records)
     print(

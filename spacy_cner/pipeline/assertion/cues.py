@@ -78,6 +78,7 @@ class Cues:
             phrase: cue for phrase, own in roles.items() if any(cue := _cue(own)) or "false" in own
         }
         self.acting = {p for p, cue in self.by_phrase.items() if cue.forward or cue.backward}
+        self.passive = {p for p, cue in self.by_phrase.items() if any(cue)} - self.acting
         self.by_section = {
             name: rank
             for rank, assertion in enumerate(ASSERTIONS)

@@ -89,24 +89,27 @@ class _Sweep:
         self.ends: list[tuple[int, int, int]] = []
 
     def run(self) -> None:
-        by_phrase = self.cues.by_phrase
+        by_phrase, passive, scopes = self.cues.by_phrase, self.cues.passive, self.open
         for match in self.cues.events.finditer(self.text):
             found = match[0]
-            if found in ",。" and not self.open:  # The commonest event by far.
-                self.clause = self.barrier = match.end()
-            elif len(found) > 1 or found not in PUNCTUATION:
-                self._cue(by_phrase[found.replace(" ", "")], *match.span())
-            elif self.open or found != "、":
+            if not scopes:  # The usual state, in which the commonest events need little work.
+                if found in ",。":
+                    self.clause = self.barrier = match.end()
+                    continue
+                if found in passive:
+                    self.barrier = match.end()
+                    continue
+                if found == "、":
+                    continue
+            if len(found) == 1 and found in PUNCTUATION:
                 self._punctuation(found, match.start())
-        self._close_all(len(self.text))
+            else:
+                self._cue(by_phrase[found.replace(" ", "")], *match.span())
+        self._end_sentence(len(self.text))
 
     def _close(self, rank: int, at: int) -> None:
         if scope := self.open.pop(rank, None):
             self.starts.append((rank, scope.start, min(at, scope.last_break + REACH)))
-
-    def _close_all(self, at: int) -> None:
-        for rank in list(self.open):
-            self._close(rank, at)
 
     def _extend(self, rank: int, at: int) -> None:
         if at > self.open[rank].last_break + REACH:
@@ -133,9 +136,13 @@ class _Sweep:
                     self._close(rank, at)
             self.clause = self.barrier = at + 1
         elif char != " " and not self._is_inside_sentence(char, at):
-            self._close_all(at)
-            self.clause = self.barrier = at + 1
-            self.bracket = len(text)
+            self._end_sentence(at)
+
+    def _end_sentence(self, at: int) -> None:
+        for rank in list(self.open):
+            self._close(rank, at)
+        self.clause = self.barrier = at + 1
+        self.bracket = len(self.text)
 
     def _numbers_an_item(self, at: int) -> bool:
         return bool(_ITEM_NUMBER.search(self.text, max(0, at - 2), at + 2))
