@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
-from ..pipeline.doctext import text_of
+from ..pipeline.rules import stored_under
 from .notes import Item, Note, Reject
 
 
@@ -22,6 +22,7 @@ class Entity(NamedTuple):
     section: str | None
 
 
+EXTENSIONS = ("confidence", "assertion", "section")
 ARROW_TYPES = ("string", "string", "int32", "int32", "float64", "string", "string")
 ARROW_FIELDS = list(zip(Entity._fields, ARROW_TYPES, strict=True))
 
@@ -30,6 +31,7 @@ class Annotated(NamedTuple):
     id: str
     text: str
     ents: list[Entity]
+    user_data: dict[Any, Any]
 
 
 def annotate_batch(nlp: Language, items: Sequence[Item]) -> list[Annotated | Reject]:
@@ -53,20 +55,31 @@ def _annotate(nlp: Language, notes: list[Note]) -> list[Annotated | Reject]:
 
 
 def _result(note: Note, doc: Doc) -> Annotated | Reject:
-    if text_of(doc) != note.text:
+    text = note.text
+    if len(text) != (doc[-1].idx + len(doc[-1].text_with_ws) if len(doc) else 0):
         return Reject(note.id, note.place, "the tokenizer changed the text, and so the offsets")
-    return Annotated(note.id, note.text, [_entity(span, note.text) for span in doc.ents])
+    spans = doc.ents
+    ents = [
+        Entity(
+            text[span.start_char : span.end_char],
+            span.label_,
+            span.start_char,
+            span.end_char,
+            None if confidence is None else round(float(confidence), 4),
+            assertion,
+            section,
+        )
+        for span, confidence, assertion, section in zip(
+            spans, *(_values(doc, spans, name) for name in EXTENSIONS), strict=True
+        )
+    ]
+    return Annotated(note.id, text, ents, doc.user_data)
 
 
-def _entity(span: Span, text: str) -> Entity:
-    start, end, extensions = span.start_char, span.end_char, span._
-    confidence: Any = getattr(extensions, "confidence", None)
-    return Entity(
-        text[start:end],
-        span.label_,
-        start,
-        end,
-        None if confidence is None else round(float(confidence), 4),
-        getattr(extensions, "assertion", None),
-        getattr(extensions, "section", None),
-    )
+def _values(doc: Doc, spans: Sequence[Span], name: str) -> list[Any]:
+    """`span._.<name>` for each span, or None. `span._` itself would be most of our overhead."""
+    default, _, getter, _ = Span.get_extension(name) or (None,) * 4
+    if getter:
+        return [getter(span) for span in spans]
+    keys = stored_under(name, ((span.start_char, span.end_char) for span in spans))
+    return [doc.user_data.get(key, default) for key in keys]

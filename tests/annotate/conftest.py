@@ -5,9 +5,7 @@ import spacy
 from spacy.cli import app
 from typer.testing import CliRunner
 
-import spacy_cner.cli
-import spacy_cner.pipeline.assertion
-import spacy_cner.pipeline.sections  # noqa: F401
+import spacy_cner.cli  # noqa: F401
 
 TERMS = {"腹痛": "SYMPTOM", "发热": "SYMPTOM", "高血压": "DISEASE", "胃": "ANATOMY", "=1+1": "LAB"}
 

@@ -62,10 +62,9 @@ def dataframe(spark, rows, schema, partitions=2):
     return spark.createDataFrame(spark.sparkContext.parallelize(rows, partitions), schema)
 
 
-def test_same_entities_as_one_machine(spark, annotate, write_notes, results, ruler, tmp_path):
-    model = ruler
-    annotate(write_notes(NOTES), "out.jsonl", model=model)
-    shutil.copytree(model, tmp_path / "model")
+def test_same_entities_as_one_machine(spark, annotate, write_notes, results, model_path, tmp_path):
+    annotate(write_notes(NOTES), "out.jsonl", model=model_path)
+    shutil.copytree(model_path, tmp_path / "model")
     found = annotate_dataframe(
         dataframe(spark, NOTES, "id string, text string"), tmp_path / "model"
     )

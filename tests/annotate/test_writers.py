@@ -1,5 +1,6 @@
 import csv
 import html
+import json
 import re
 from pathlib import Path
 
@@ -7,7 +8,9 @@ import openpyxl
 import pyarrow.parquet as pq
 import pytest
 import spacy
+from spacy.cli import app
 from spacy.tokens import DocBin
+from typer.testing import CliRunner
 
 from spacy_cner.annotate import notes, writers
 from spacy_cner.annotate.writers import tables
@@ -17,7 +20,7 @@ NOTES = [
     ("007", "主诉：𬌗 腹痛\r\n无发热"),
     ("008", ""),
     ("@9", "<b>=1+1</b>\u2028"),
-    ("\u2028", "好"),
+    ("\u2028", "好X"),
 ]
 HEADER = ["id", "text", "label", "start", "end", "confidence", "assertion", "section"]
 
@@ -120,3 +123,41 @@ def test_no_entities_still_gives_the_columns(annotate, write_notes):
     assert pq.read_table("out.parquet").column_names == HEADER
     assert list(next(openpyxl.load_workbook("out.xlsx").active.values)) == HEADER
     assert [record.text for record in read_docbin(Path("out.spacy"))] == [""]
+
+
+def test_a_trained_pipeline_end_to_end(annotate, write_notes, results, model_path):
+    texts = [
+        "患者因胃癌行胃癌根治术，术后予奥沙利铂化疗。",
+        "",
+        "既往史：否认高血压病史。\n腹部CT示肝转移。",
+    ]
+    source = write_notes(enumerate(texts))
+    annotate(source, "out.jsonl", model=model_path)
+    annotate(source, "out.spacy", model=model_path)
+    nlp = spacy.load(model_path)
+
+    def fields(doc):
+        return [
+            [
+                e.text,
+                e.label_,
+                e.start_char,
+                e.end_char,
+                pytest.approx(e._.confidence, abs=2e-4),
+                e._.assertion,
+                e._.section,
+            ]
+            for e in doc.ents
+        ]
+
+    found = [[list(ent.values()) for ent in note["ents"]] for note in results()]
+    assert 0 < found[0][0][4] <= 1
+    assert found == [fields(doc) for doc in nlp.pipe(texts)]
+    assert found == [fields(doc) for doc in DocBin().from_disk("out.spacy").get_docs(nlp.vocab)]
+
+
+def test_a_docbin_converts_for_correction(annotate, source):
+    annotate(source, "out.spacy")
+    assert CliRunner().invoke(app, ["cner", "convert", "out.spacy", "review.jsonl"]).exit_code == 0
+    first = json.loads(Path("review.jsonl").read_bytes().splitlines()[0])
+    assert (first["id"], first["text"]) == NOTES[0]

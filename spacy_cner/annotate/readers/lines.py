@@ -65,7 +65,7 @@ def _lines(data: io.BufferedReader, encoding: str, source: Source) -> Iterator[s
                     raise CnerError(f"{source}: line {number} is over {LONGEST_RECORD:,} long.")
                 if number == 1 and ("\0" in line[:8] or line.startswith("\xd0\xcf\x11\xe0")):
                     raise CnerError(
-                        f"{source} is not text, or is UTF-16 with no mark. See --encoding, --format."
+                        f"{source} is not text, or is UTF-16 with no BOM. See --encoding."
                     )
                 yield line
         except UnicodeError:

@@ -12,49 +12,60 @@ from typing import Any
 import numpy as np
 import srsly
 from spacy.attrs import ENT_IOB, ENT_TYPE, ORTH
-from spacy.tokens import Doc, DocBin, Span
-from spacy.vocab import Vocab
+from spacy.strings import StringStore
+from spacy.tokens import DocBin
 from srsly.msgpack import Packer
 
 from ...corpus.docbin import FORMAT, FORMAT_KEY, ID_KEY
-from ...pipeline.tokenizer import CharTokenizer
-from ..entities import Annotated
+from ...pipeline.splitting import BEGIN, INSIDE, OUTSIDE
+from ..entities import EXTENSIONS, Annotated
 from .documents import Parts
 
 # The tokens are one msgpack value, 24 bytes a character, which this keeps under 2 GB.
 MAX_CHARACTERS = 80_000_000
 _EMPTY = DocBin(attrs=[ORTH, ENT_IOB, ENT_TYPE])
-_EXTENSIONS = ("confidence", "assertion", "section")
 
 
-def _doc(note: Annotated, tokenizer: CharTokenizer) -> Doc:
-    doc = tokenizer(note.text)
-    doc.user_data.update({FORMAT_KEY: FORMAT, ID_KEY: note.id})
-    spans = [Span(doc, ent.start, ent.end, ent.label) for ent in note.ents]
-    doc.set_ents(spans)
-    for span, ent in zip(spans, note.ents, strict=True):
-        extensions = span._
-        for name in _EXTENSIONS:
-            if (value := getattr(ent, name)) is not None:
-                extensions.set(name, value)
-    return doc
+def _tokens(notes: list[Annotated]) -> tuple[np.ndarray, list[str]]:
+    """What `Doc.to_array` would give for the whole batch, and the strings that it refers to."""
+    codes = np.frombuffer("".join(note.text for note in notes).encode("utf-32-le"), "<u4")
+    distinct, inverse = np.unique(codes, return_inverse=True)
+    characters = list(map(chr, distinct.tolist()))
+    labels = sorted({ent.label for note in notes for ent in note.ents})
+    store = StringStore()
+    ids = {string: store.add(string) for string in characters + labels}
+    tokens = np.zeros((len(codes), len(_EMPTY.attrs)), "uint64")
+    orth, iob, kind = (tokens[:, _EMPTY.attrs.index(name)] for name in (ORTH, ENT_IOB, ENT_TYPE))
+    orth[:] = np.array([ids[character] for character in characters], "uint64")[inverse]
+    iob[:] = OUTSIDE
+    offset = 0
+    for note in notes:
+        for ent in note.ents:
+            start, end = offset + ent.start, offset + ent.end
+            iob[start:end], kind[start:end] = INSIDE, ids[ent.label]
+            iob[start] = BEGIN
+        offset += len(note.text)
+    return tokens, list(ids)
+
+
+def _user_data(note: Annotated) -> dict[Any, Any]:
+    # Span attributes are keyed by character offsets, so they hold whatever the pipeline's tokens.
+    return {FORMAT_KEY: FORMAT, ID_KEY: note.id} | {
+        key: value
+        for key, value in note.user_data.items()
+        if isinstance(key, tuple) and key[0] == "._." and key[1].split(":")[0] in EXTENSIONS
+    }
 
 
 def render(notes: list[Annotated]) -> bytes:
-    tokenizer = CharTokenizer(Vocab())
-    tokens, user_data = [], []
-    strings: set[str] = set()
-    for note in notes:
-        doc = _doc(note, tokenizer)
-        tokens.append(doc.to_array(_EMPTY.attrs).tobytes())
-        user_data.append(srsly.msgpack_dumps(doc.user_data))
-        strings.update(note.text, (ent.label for ent in note.ents))
-    return srsly.msgpack_dumps(
+    tokens, strings = _tokens(notes)
+    pack = Packer(use_bin_type=True, default=float).pack
+    return pack(
         {
+            "tokens": tokens.tobytes(),
+            "strings": strings,
             "lengths": [len(note.text) for note in notes],
-            "strings": sorted(strings),
-            "tokens": b"".join(tokens),
-            "user_data": user_data,
+            "user_data": [pack(_user_data(note)) for note in notes],
         }
     )
 
