@@ -104,7 +104,8 @@ def draw(records: dict[tuple[str, str], Record]) -> None:
 
 
 def score_sample(nlp: Language, records: dict[tuple[str, str], Record]) -> None:
-    problems, others = [], []
+    problems: list[tuple[str, str]] = []
+    others: list[tuple[str, str]] = []
     with LABELS.open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file, delimiter="\t"):
             doc = nlp(with_entities(nlp, records[row["source"], row["record"]]))
