@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from spacy.attrs import ENT_IOB, ENT_TYPE, IDX, LENGTH
@@ -57,12 +57,14 @@ def samples_of(doc: Doc, labels: Sequence[str], window: int) -> Iterator[Sample]
 
 
 @registry.readers("spacy-cner.Windows.v1")
-def create_reader(path: str | None, window: int) -> Callable[[Language], Iterator[Example]]:
+def create_reader(path: str | None) -> Callable[[Language], Iterator[Example]]:
     """DocBins as one example a window, so that a batch mixes many notes, however long they are."""
 
     def read(nlp: Language) -> Iterator[Example]:
         if path is None:
             raise CnerError("No training data: give --paths.train.")
+        ours = (pipe for name, pipe in nlp.components if nlp.get_pipe_meta(name).factory == "cner")
+        window = cast(Any, next(ours)).model.attrs["window"]
         for file in walk_corpus(Path(path), ".spacy"):
             for doc in DocBin().from_disk(file).get_docs(nlp.vocab):
                 yield from (Example(nlp.make_doc(part.text), part) for part in _parts(doc, window))

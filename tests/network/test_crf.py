@@ -1,0 +1,78 @@
+import itertools
+import re
+
+import numpy as np
+import pytest
+import torch
+
+from spacy_cner.network.crf import Crf
+from spacy_cner.network.tags import UNKNOWN
+
+# Two labels, as letters in the order of the tags: O, then BILU, then bilu.
+LETTERS = "OBILUbilu"
+ENTITY = re.compile("BI*L|U|bi*l|u")
+
+
+def spans_of(path):
+    word = "".join(LETTERS[tag] for tag in path)
+    return [(m.start(), m.end(), int(m[0].islower())) for m in ENTITY.finditer(word)]
+
+
+def enumerated(crf, scores):
+    """Every legal tag sequence with its score, legality being judged by a pattern."""
+    paths = [
+        path
+        for path in itertools.product(range(9), repeat=len(scores))
+        if re.fullmatch(f"(O|{ENTITY.pattern})*", "".join(LETTERS[tag] for tag in path))
+    ]
+    totals = [
+        scores[range(len(path)), path].sum() + crf.transitions[(0, *path), (*path, 0)].sum()
+        for path in paths
+    ]
+    return paths, torch.stack(totals)
+
+
+def random_crf(seed, size):
+    torch.manual_seed(seed)
+    crf = Crf({"labels": 2}, 1)
+    crf.transitions.data.normal_()
+    return crf, (2 * torch.randn(size, 9)).requires_grad_()
+
+
+@pytest.mark.parametrize(
+    "golds",
+    [[(0,)], [(1, 2, 3, 8), (4,), (0, 5, 7)], [(UNKNOWN, UNKNOWN, 0, 4), (UNKNOWN,)]],
+)
+def test_loss_and_gradients_equal_enumeration(golds):
+    sizes = [len(gold) for gold in golds]
+    crf, scores = random_crf(0, sum(sizes))
+    expected = 0
+    for gold, part in zip(golds, scores.split(sizes), strict=True):
+        paths, totals = enumerated(crf, part)
+        fits = [all(g in (t, UNKNOWN) for g, t in zip(gold, p, strict=True)) for p in paths]
+        expected += totals.logsumexp(0) - totals[fits].logsumexp(0)
+    actual = crf.loss(scores, np.concatenate(golds), np.cumsum([0, *sizes]))
+    assert actual.item() == pytest.approx(expected.item(), abs=1e-4)
+    gradients = (torch.autograd.grad(x, (scores, crf.transitions)) for x in (actual, expected))
+    torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_best_spans_and_their_probabilities_equal_enumeration(seed):
+    crf, scores = random_crf(seed, 1 + seed % 4)
+    paths, totals = enumerated(crf, scores)
+    *spans, probabilities = crf.decode(scores.detach().numpy().copy())
+    spans = list(zip(*spans, strict=True))
+    assert spans == spans_of(paths[totals.argmax()])
+    for span, probability in zip(spans, probabilities, strict=True):
+        holding = [span in spans_of(path) for path in paths]
+        assert probability == pytest.approx(totals.softmax(0)[holding].sum().item(), abs=1e-5)
+
+
+def test_scores_that_demand_an_illegal_sequence_still_give_a_legal_one():
+    crf, _ = random_crf(0, 1)
+    scores = np.full((5000, 9), -500, "f")
+    scores[:, LETTERS.index("I")] = 500
+    starts, ends, labels, probabilities = crf.decode(scores)
+    assert (list(starts), list(ends), list(labels)) == ([0], [5000], [0])
+    assert 0.99 < probabilities[0] <= 1

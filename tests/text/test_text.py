@@ -1,0 +1,86 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from spacy_cner.errors import CnerError
+from spacy_cner.text.lexicon import Entry, Lexicon, as_term, entity_entries, entity_groups
+from spacy_cner.text.matching import CrossFit, Matcher
+from spacy_cner.text.mention import Mention
+from spacy_cner.text.normalise import normalise
+from spacy_cner.text.windows import cut
+
+seeded = settings(derandomize=True, deadline=None)
+
+
+@seeded
+@given(st.text(st.characters(exclude_categories=())))
+def test_normalising_moves_no_offset(text):
+    assert len(normalise(text)) == len(text)
+    assert normalise(normalise(text)) == normalise(text)
+
+
+def test_width_case_and_digits_are_folded_but_nothing_is_lengthened():
+    assert normalise("ＣＡ１２５\u3000Ⅲ期，38℃，5㎎，𬌗İ\r") == "ca000 ⅲ期,00℃,0㎎,𬌗İ\n"
+
+
+@seeded
+@given(st.text("字字字字。,\n", max_size=120), st.integers(10, 30))
+def test_windows_cover_the_text_once(text, size):
+    windows = list(cut(text, size))
+    assert "".join(text[w.start : w.end] for w in windows) == text
+    for w in windows:
+        assert 0 < w.end - w.start <= size
+        assert w.start - w.before >= 0 and w.end + w.after <= len(text)
+        assert w.after or w.end == len(text) or text[w.end - 1] == "。"
+
+
+@seeded
+@given(st.text("字。,", min_size=90, max_size=90), st.sets(st.integers(0, 90)))
+def test_training_windows_keep_mentions_whole(text, edges):
+    edges = sorted(edges)
+    mentions = [Mention(a, b, "X") for a, b in zip(edges[::2], edges[1::2], strict=False)]
+    windows = list(cut(text, 10, mentions))
+    assert "".join(text[w.start : w.end] for w in windows) == text
+    assert not any(m.start < w.end < m.end for w in windows for m in mentions)
+
+
+@seeded
+@given(st.sets(st.text("ab𬌗", min_size=1, max_size=3)), st.text("ab𬌗", max_size=12))
+def test_every_match_of_two_or_more_characters_is_found(terms, text):
+    lexicon = Lexicon(Entry(term, "", "list") for term in terms)
+    found = [(first, last, lexicon.terms[n]) for first, last, n in lexicon.find(text).tolist()]
+    spans = [(b, e, text[b : e + 1]) for b in range(len(text)) for e in range(b + 1, len(text))]
+    assert sorted(found) == [span for span in spans if span[2] in terms]
+
+
+@seeded
+@given(st.lists(st.text().map(as_term).filter(bool)))
+def test_a_lexicon_survives_its_file(terms):
+    lexicon = Lexicon(Entry(term, "药", "user", row) for row, term in enumerate(terms))
+    assert Lexicon.from_text(lexicon.to_bytes().decode(), "f").entries == lexicon.entries
+
+
+def test_a_damaged_lexicon_names_the_line_and_not_the_term():
+    with pytest.raises(CnerError, match=r"^f, line 2: expected [a-z, ]+\.$"):
+        Lexicon.from_text(Lexicon().to_bytes().decode() + "张某某\n", "f")
+
+
+def test_a_record_sees_only_what_other_groups_and_lists_give():
+    groups = entity_groups(
+        [
+            *[("胃癌", "DISEASE", "a")] * 3,
+            ("顺铂", "DRUG", "a"),
+            ("腹水", "DISEASE", "a"),
+            ("腹水", "SYMPTOM", "b"),
+        ]
+    )
+    labels = ["DISEASE", "DRUG", "SYMPTOM"]
+    lexicon = Lexicon([*entity_entries(groups), Entry("顺铂", "", "list")])
+    cross_fit = CrossFit(Matcher(lexicon, labels), groups)
+
+    def visible(group):
+        return {first: label for first, _, _, label in cross_fit("胃癌顺铂腹水", group, 0).tolist()}
+
+    assert visible("a") == {2: 0, 4: 3}
+    assert visible("b") == {0: 1, 2: 2, 4: 1}
+    assert len(cross_fit("胃癌顺铂腹水", "b", 1)) == 0
