@@ -21,6 +21,7 @@ from .formats import (
     prodigy,
 )
 from .labels import new_names, relabel
+from .memory import no_cycle_collection
 from .record import MAX_RECORD_CHARACTERS, Record
 from .source import Source, files_under, is_paperwork
 from .tally import Invalid, Tally
@@ -121,6 +122,7 @@ def corpus_files(folder: Path, tally: Tally) -> list[Path]:
     return kept
 
 
+@no_cycle_collection()
 def read_corpus(
     path: Path,
     *,

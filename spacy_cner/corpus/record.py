@@ -5,6 +5,8 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from ..text.normalise import fold
+
 MAX_RECORD_CHARACTERS = 1_000_000
 
 
@@ -50,4 +52,6 @@ class Record:
 
 
 def patient_group(patient: object) -> str:
-    return f"patient {patient}"
+    """One group however a spreadsheet wrote the number: 007, 7 or 7.0."""
+    name = fold(str(patient)).removesuffix(".0")
+    return f"patient {(name.lstrip('0') or '0') if name.isdecimal() else name}"

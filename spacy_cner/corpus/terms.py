@@ -29,13 +29,12 @@ _KNOWN_LABELS = {*CCKS_LABELS.values(), "疾病和诊断", "解剖部位", "药�
 
 def _separator(lines: list[str], path: Path) -> str | None:
     """Terms hold commas and spaces too, so these part columns only if most lines have them."""
-    if any("\t" in line for line in lines):
-        return "\t"
+    is_csv, tabs = path.suffix.lower() == ".csv", sum("\t" in line for line in lines)
     counts = {mark: sum(mark in line for line in lines) for mark in ",;|，"}
     mark = max(counts, key=lambda mark: counts[mark])
-    if 2 * counts[mark] > len(lines) or (
-        counts[mark] and path.suffix.lower() == ".csv" and mark == ","
-    ):
+    if tabs and not (is_csv and counts[mark] > tabs):
+        return "\t"
+    if 2 * counts[mark] > len(lines) or (is_csv and mark == "," and counts[mark]):
         return mark
     # "CA 125" and "维生素 C" are terms; "糖尿病 120" and "E11 糖尿病" are rows.
     rows = [line.split() for line in lines if _CHINESE.search(line)]
@@ -75,8 +74,10 @@ def _rows(path: Path, encoding: str | None) -> list[list[str]]:
 def _is_heading(row: list[str]) -> bool:
     cells = [cell for cell in row if cell]
     patterns = [_TERM_HEADING, _LABEL_HEADING, _OTHER_HEADING] if cells[1:] else [_TERM_HEADING]
-    named = any(pattern.fullmatch(cell) for pattern in patterns for cell in cells)
-    return named and not any(_NUMBER.fullmatch(c) or c in CCKS_LABELS.values() for c in cells)
+    named = [cell for cell in cells if any(pattern.fullmatch(cell) for pattern in patterns)]
+    # A Chinese term can look like a heading, but not beside its label; CODE and DISEASE are one.
+    labelled = not any(map(str.isascii, named)) and any(c in CCKS_LABELS.values() for c in cells)
+    return bool(named) and not labelled and not any(map(_NUMBER.fullmatch, cells))
 
 
 def _columns(heading: list[str], rows: list[list[str]]) -> tuple[int, int | None]:

@@ -82,6 +82,7 @@ def read_unlabelled(
             with tally.checking(note.id):
                 check_record(note)
                 tally.remark("Unlabelled texts that repeat another, kept once", note.text in notes)
+                tally.remark("Records with no text, left out", not note.text)
                 if note.text:
                     notes.setdefault(note.text, note)
     return list(notes.values())

@@ -6,6 +6,7 @@ from pathlib import Path
 from ..errors import CnerError
 from .docbin import write_docbin
 from .formats import bio, doccano
+from .memory import no_cycle_collection
 from .output import replacing
 from .record import Record
 from .tally import Tally
@@ -18,6 +19,7 @@ def check_name(path: Path) -> None:
         raise CnerError(f"{path}: end the name in .spacy (DocBin), .bio or .jsonl (doccano).")
 
 
+@no_cycle_collection()
 def write_corpus(records: Sequence[Record], path: Path, tally: Tally) -> None:
     """Write whole or not at all, counting in `tally` what the format cannot hold."""
     check_name(path)

@@ -386,3 +386,9 @@ def test_a_folder_may_mix_formats_and_hold_paperwork(tmp_path):
     assert found(records) == [[("肝", "BODY"), ("肾", "BODY")], [("肺", "BODY")]]
     assert tally.formats == {"doccano": 1, "bio": 1}
     assert tally.remarks["Entities labelled Body renamed BODY"] == 1
+
+
+def test_a_patient_is_one_group_however_the_number_is_written(tmp_path):
+    rows = [{"text": "胃", "label": [], "patient": name} for name in (7, 7.0, "007", " ７", 70)]
+    records, _ = read_corpus(save(tmp_path, {"a": "".join(map(dumps, rows))}))
+    assert [record.group for record in records] == ["patient 7"] * 4 + ["patient 70"]

@@ -50,6 +50,9 @@ LISTS = [
     ("a.tsv", "CA125\tLAB\nCA199\tLAB", [("CA125", "LAB"), ("CA199", "LAB")]),
     ("a.tsv", "血型类型\t\n胃\t", [("血型类型", None), ("胃", None)]),
     ("a.tsv", "CA 125\t\nPET CT\t", [("CA 125", None), ("PET CT", None)]),
+    ("a.tsv", "CODE\tDISEASE\nE11\t糖尿病", [("糖尿病", None)]),
+    ("a.tsv", "药品名称\tDRUG", [("药品名称", "DRUG")]),
+    ("a.csv", "肝脏,ANATOMY\nCA\t125,LAB", [("肝脏", "ANATOMY"), ("CA 125", "LAB")]),
     ("a.txt", "", []),
 ]
 

@@ -25,7 +25,7 @@ def parse_entity(entry: str, where: str) -> Mark:
 
 def draft(source: Source, note: Path, name: str, marks: list[Mark]) -> Draft:
     number = re.search(r"-(\d{1,12})\.txt", note.name)
-    group = patient_group(int(number[1])) if number else name
+    group = patient_group(number[1]) if number else name
     text = as_annotated(source.companion(note), marks, source.tally, inclusive=True)
     return Draft(str(source.path), name, text, group, marks)
 
