@@ -160,4 +160,5 @@ def test_a_docbin_converts_for_correction(annotate, source):
     annotate(source, "out.spacy")
     assert CliRunner().invoke(app, ["cner", "convert", "out.spacy", "review.jsonl"]).exit_code == 0
     first = json.loads(Path("review.jsonl").read_bytes().splitlines()[0])
-    assert (first["id"], first["text"]) == NOTES[0]
+    assert (first["group"], first["text"]) == NOTES[0]
+    assert first["label"] == [[5, 7, "SYMPTOM"], [10, 12, "SYMPTOM"]]

@@ -12,12 +12,11 @@ from typing import Any
 import numpy as np
 import srsly
 from spacy.attrs import ENT_IOB, ENT_TYPE, ORTH
-from spacy.strings import StringStore
 from spacy.tokens import DocBin
 from srsly.msgpack import Packer
 
-from ...corpus.docbin import FORMAT, FORMAT_KEY, ID_KEY
-from ...pipeline.splitting import BEGIN, INSIDE, OUTSIDE
+from ...corpus import docbin as corpus
+from ...corpus.record import Entity, Record
 from ..entities import EXTENSIONS, Annotated
 from .documents import Parts
 
@@ -26,31 +25,9 @@ MAX_CHARACTERS = 80_000_000
 _EMPTY = DocBin(attrs=[ORTH, ENT_IOB, ENT_TYPE])
 
 
-def _tokens(notes: list[Annotated]) -> tuple[np.ndarray, list[str]]:
-    """What `Doc.to_array` would give for the whole batch, and the strings that it refers to."""
-    codes = np.frombuffer("".join(note.text for note in notes).encode("utf-32-le"), "<u4")
-    distinct, inverse = np.unique(codes, return_inverse=True)
-    characters = list(map(chr, distinct.tolist()))
-    labels = sorted({ent.label for note in notes for ent in note.ents})
-    store = StringStore()
-    ids = {string: store.add(string) for string in characters + labels}
-    tokens = np.zeros((len(codes), len(_EMPTY.attrs)), "uint64")
-    orth, iob, kind = (tokens[:, _EMPTY.attrs.index(name)] for name in (ORTH, ENT_IOB, ENT_TYPE))
-    orth[:] = np.array([ids[character] for character in characters], "uint64")[inverse]
-    iob[:] = OUTSIDE
-    offset = 0
-    for note in notes:
-        for ent in note.ents:
-            start, end = offset + ent.start, offset + ent.end
-            iob[start:end], kind[start:end] = INSIDE, ids[ent.label]
-            iob[start] = BEGIN
-        offset += len(note.text)
-    return tokens, list(ids)
-
-
-def _user_data(note: Annotated) -> dict[Any, Any]:
+def _attributes(note: Annotated) -> dict[Any, Any]:
     # Span attributes are keyed by character offsets, so they hold whatever the pipeline's tokens.
-    return {FORMAT_KEY: FORMAT, ID_KEY: note.id} | {
+    return {
         key: value
         for key, value in note.user_data.items()
         if isinstance(key, tuple) and key[0] == "._." and key[1].split(":")[0] in EXTENSIONS
@@ -58,14 +35,23 @@ def _user_data(note: Annotated) -> dict[Any, Any]:
 
 
 def render(notes: list[Annotated]) -> bytes:
-    tokens, strings = _tokens(notes)
-    pack = Packer(use_bin_type=True, default=float).pack
+    """Each note as a corpus record in a group of its own, named by its id."""
+    ids, pack = corpus._Ids(), Packer(use_bin_type=True, default=float).pack
+    records, span_groups, user_data = [], [], []
+    for note in notes:
+        entities = tuple(Entity(ent.start, ent.end, ent.label) for ent in note.ents)
+        records.append(record := Record(note.id, note.text, note.id, entities))
+        spans = [corpus._SPAN.pack(0, 0, ids[label], a, b, a, b) for a, b, label, _ in entities]
+        group = pack({"name": corpus.SPANS_KEY, "attrs": {}, "spans": spans})
+        span_groups.append(pack({group: [corpus.SPANS_KEY]}))
+        user_data.append(pack(corpus._user_data(record) | _attributes(note)))
     return pack(
         {
-            "tokens": tokens.tobytes(),
-            "strings": strings,
+            "tokens": corpus._tokens(records, _EMPTY.attrs, ids),
+            "strings": list(ids),
             "lengths": [len(note.text) for note in notes],
-            "user_data": [pack(_user_data(note)) for note in notes],
+            "span_groups": span_groups,
+            "user_data": user_data,
         }
     )
 
@@ -86,9 +72,9 @@ def _pieces(parts: Parts) -> Iterator[bytes]:
     packer, docs = Packer(use_bin_type=True), sum(counts)
     pack = packer.pack
     small = {"version": _EMPTY.version, "attrs": _EMPTY.attrs, "strings": sorted(strings)}
-    alike = {"cats": {}, "flags": {"has_unknown_spaces": False}, "span_groups": b""}
+    alike = {"cats": {}, "flags": {"has_unknown_spaces": False}}
 
-    yield packer.pack_map_header(len(small) + len(alike) + 4)
+    yield packer.pack_map_header(len(small) + len(alike) + 5)
     yield from (pack(key) + pack(value) for key, value in small.items())
     for key, value in alike.items():
         yield pack(key) + packer.pack_array_header(docs)
@@ -99,8 +85,9 @@ def _pieces(parts: Parts) -> Iterator[bytes]:
     yield from (bytes(sum(lengths)) for lengths in column("lengths"))
     yield pack("tokens") + binary_header(8 * len(_EMPTY.attrs) * characters)
     yield from column("tokens")
-    yield pack("user_data") + packer.pack_array_header(docs)
-    yield from (b"".join(map(pack, entries)) for entries in column("user_data"))
+    for key in ("span_groups", "user_data"):
+        yield pack(key) + packer.pack_array_header(docs)
+        yield from (b"".join(map(pack, entries)) for entries in column(key))
 
 
 def join(parts: Parts, path: Path) -> None:
