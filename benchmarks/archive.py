@@ -173,7 +173,6 @@ class Bench:
         os.environ.update(
             SPARK_LOCAL_IP="127.0.0.1",
             SPARK_HOME=str(Path(pyspark.__file__).parent),
-            SPARK_WORKER_DIR=str(self.folder),
             PYSPARK_PYTHON=sys.executable,
         )
         builder = pyspark.sql.SparkSession.builder.master(f"local-cluster[{cores},1,1024]")

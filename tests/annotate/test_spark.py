@@ -30,7 +30,6 @@ def spark(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
         patch.setenv("SPARK_LOCAL_HOSTNAME", "127.0.0.1")
-        patch.setenv("SPARK_WORKER_DIR", str(folder))
         patch.setenv("SPARK_HOME", os.path.dirname(pyspark.__file__))  # noqa: PTH120
         patch.setenv("PYSPARK_PYTHON", sys.executable)
         settings = {
