@@ -11,7 +11,7 @@ vars:
   base: ""           # a trained pipeline to continue from, by name or folder
   name: ""           # the package's name, in place of zh_cner_<config>
   replace: false     # whether to replace an installed pipeline trained on other real notes
-  prepare: ""        # options for `spacy cner prepare`, such as "--skip-invalid --no-thuocl"
+  prepare: ""        # options for `spacy cner prepare`, after a space: " --skip-invalid"
   gpu: -1
 
 workflows:

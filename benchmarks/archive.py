@@ -32,12 +32,13 @@ import pyarrow.parquet as pq
 from rustpy_xlsxwriter import write_worksheet
 
 from spacy_cner.annotate.entities import annotate_batch
-from spacy_cner.annotate.models import load, one_thread
+from spacy_cner.annotate.models import load
 from spacy_cner.annotate.notes import MAX_LENGTH, Note, batched, screen
 from spacy_cner.annotate.readers import Source, read_notes
 from spacy_cner.annotate.workers import available_cores
 from spacy_cner.annotate.writers import WRITERS
 from spacy_cner.corpus.decoding import filled_lines, read_text
+from spacy_cner.network.threads import one_thread
 
 INPUTS = ["jsonl", "lines", "stdin", "folder", "csv", "tsv", "xlsx", "parquet"]
 OUTPUTS = [extension[1:] for extension in WRITERS]

@@ -1,8 +1,6 @@
 """Finding, identifying and loading the pipeline."""
 
 import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import spacy
@@ -39,16 +37,3 @@ def load(model: str | Path) -> Language:
         raise CnerError(f"Cannot use the pipeline {model}: {error}") from error
     nlp.max_length = 2**31 - 1  # Notes are screened against the user's limit before they get here.
     return nlp
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Work is spread over processes, so each keeps to one core."""
-    import torch
-
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)

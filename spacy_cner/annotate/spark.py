@@ -13,9 +13,10 @@ import pyarrow as pa
 from spacy.language import Language
 
 from ..errors import CnerError
+from ..network.threads import one_thread
 from .columns import find_column, missing_column
 from .entities import ARROW_FIELDS, Annotated, annotate_batch
-from .models import fingerprint, load, one_thread
+from .models import fingerprint, load
 from .notes import MAX_LENGTH, Note, batched, screen
 from .readers.parquet import strings_of
 

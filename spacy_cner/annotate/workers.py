@@ -18,9 +18,10 @@ from typing import Any, NamedTuple
 from spacy.language import Language
 
 from ..errors import CnerError
+from ..network.threads import one_thread
 from .entities import Annotated, annotate_batch
 from .journal import Finished
-from .models import load, one_thread
+from .models import load
 from .notes import Item, Reject
 
 Render = Callable[[list[Annotated]], bytes]

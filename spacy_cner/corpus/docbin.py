@@ -34,10 +34,10 @@ FRAGMENTS_KEY = "cner_fragments"
 MAX_CHARACTERS = 30_000_000
 _INSIDE, _OUTSIDE, _BEGIN = 1, 2, 3
 # As `SpanGroup.to_bytes` packs it: id, kb_id, label, first and end token, first and end character.
-_SPAN = struct.Struct(">QQQllll")
+SPAN = struct.Struct(">QQQllll")
 
 
-class _Ids(dict[str, int]):
+class StringIds(dict[str, int]):
     """spaCy's id of each string that has been asked for."""
 
     def __init__(self) -> None:
@@ -48,7 +48,7 @@ class _Ids(dict[str, int]):
         return self[string]
 
 
-def _tokens(records: Sequence[Record], attrs: list[int], ids: _Ids) -> bytes:
+def token_columns(records: Sequence[Record], attrs: list[int], ids: StringIds) -> bytes:
     text = "".join([record.text for record in records])
     array = np.zeros((len(text), len(attrs)), dtype=np.uint64)
     orth, iob, kind = (array[:, attrs.index(attr)] for attr in (ORTH, ENT_IOB, ENT_TYPE))
@@ -65,7 +65,7 @@ def _tokens(records: Sequence[Record], attrs: list[int], ids: _Ids) -> bytes:
     return array.tobytes()
 
 
-def _user_data(record: Record) -> dict[str, Any]:
+def user_data_of(record: Record) -> dict[str, Any]:
     data: dict[str, Any] = {FORMAT_KEY: FORMAT, ID_KEY: record.id, GROUP_KEY: record.group}
     if fragments := [(i, e.fragments) for i, e in enumerate(record.entities) if e.fragments]:
         data[FRAGMENTS_KEY] = fragments
@@ -79,22 +79,22 @@ def write_docbin(records: Iterable[Record], path: Path) -> None:
     if sum(lengths) > MAX_CHARACTERS:
         raise CnerError(f"{path}: a DocBin holds at most {MAX_CHARACTERS:,} characters.")
     model = DocBin(attrs=[ORTH, ENT_IOB, ENT_TYPE])
-    ids, pack = _Ids(), msgpack.Packer(use_bin_type=True).pack
+    ids, pack = StringIds(), msgpack.Packer(use_bin_type=True).pack
     groups = []
     for record in records:
-        spans = [_SPAN.pack(0, 0, ids[label], a, b, a, b) for a, b, label, _ in record.entities]
+        spans = [SPAN.pack(0, 0, ids[label], a, b, a, b) for a, b, label, _ in record.entities]
         groups.append(pack({pack({"name": SPANS_KEY, "attrs": {}, "spans": spans}): [SPANS_KEY]}))
     columns = {
         "version": model.version,
         "attrs": model.attrs,
-        "tokens": _tokens(records, model.attrs, ids),
+        "tokens": token_columns(records, model.attrs, ids),
         "spaces": bytes(sum(lengths)),
         "lengths": np.array(lengths, dtype=np.int32).tobytes(),
         "strings": sorted(ids),
         "cats": [{}] * len(records),
         "flags": [{"has_unknown_spaces": False}] * len(records),
         "span_groups": groups,
-        "user_data": [pack(_user_data(record)) for record in records],
+        "user_data": [pack(user_data_of(record)) for record in records],
     }
     with replacing(Path(path)) as draft:
         draft.write_bytes(zlib.compress(pack(columns), level=1))
@@ -107,7 +107,7 @@ class _Reader:
         if len(zlib.decompressobj().decompress(data, MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
             raise CnerError(f"it unpacks to over {MAX_FILE_BYTES >> 20:,} MB; split it into files")
         self.docbin, self.tally = DocBin().from_bytes(data), tally
-        ids = _Ids()
+        ids = StringIds()
         self.strings = {ids[string]: string for string in self.docbin.strings}
         self.unpacker = msgpack.Unpacker(raw=False, use_list=False, max_buffer_size=MAX_FILE_BYTES)
 
@@ -147,7 +147,7 @@ class _Reader:
         self.tally.remark("Spans under other keys of doc.spans, left out", others)
         return tuple(
             Entity(start, end, self.strings[label], fragments.get(number, ()))
-            for number, (_, _, label, _, _, start, end) in enumerate(map(_SPAN.unpack, spans))
+            for number, (_, _, label, _, _, start, end) in enumerate(map(SPAN.unpack, spans))
         )
 
     def record(self, index: int, name: str) -> Record:

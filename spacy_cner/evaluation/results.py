@@ -10,7 +10,6 @@ from spacy.language import Language
 from ..corpus import Record
 from ..errors import CnerError
 from ..pipeline import entities as _  # noqa: F401  (registers Span._.confidence)
-from ..pipeline.doctext import text_of
 from ..text.mention import Mention
 from .matching import Match, match
 
@@ -47,7 +46,7 @@ def predict(nlp: Language, records: Sequence[Record]) -> Iterator[list[Mention]]
     """Each record's `doc.ents`, in character offsets."""
     docs = nlp.pipe(record.text for record in records)
     for record, doc in zip(records, docs, strict=True):
-        if text_of(doc) != record.text:
+        if doc.text != record.text:
             raise CnerError(f"{record.id}: the pipeline changed the text, so offsets cannot match.")
         yield [Mention(e.start_char, e.end_char, e.label_, e._.confidence) for e in doc.ents]
 

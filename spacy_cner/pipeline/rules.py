@@ -10,7 +10,6 @@ from weakref import WeakKeyDictionary
 from spacy.tokens import Doc, Span
 
 from spacy_cner.errors import CnerError
-from spacy_cner.pipeline.doctext import text_of
 from spacy_cner.pipeline.phrases import MAX_PHRASE_LENGTH, Entry, entries, read_entries
 from spacy_cner.text.normalise import fold
 
@@ -27,7 +26,7 @@ _folded: WeakKeyDictionary[Doc, str] = WeakKeyDictionary()
 
 def _folded_text(doc: Doc) -> str:
     if doc not in _folded:
-        _folded[doc] = fold(text_of(doc))
+        _folded[doc] = fold(doc.text)
     return _folded[doc]
 
 

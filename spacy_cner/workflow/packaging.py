@@ -50,7 +50,8 @@ def _described(meta: dict[str, Any], scores: dict[str, Any]) -> dict[str, Any]:
     ]
     performance = {f"ents_{key}": scores["strict"][key] for key in "prf"}
     performance["ents_per_type"] = {
-        label: {key: row[key] for key in "prf"} for label, row in scores["strict"]["by_label"].items()
+        label: {key: row[key] for key in "prf"}
+        for label, row in scores["strict"]["by_label"].items()
     }
     return meta | {
         "version": __version__,

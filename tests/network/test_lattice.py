@@ -48,7 +48,10 @@ def test_batched_values_and_gradients_follow_the_equations(function, drawn, widt
     matches = [np.array([(*w, 0, 0) for w in words], int).reshape(-1, 4) for _, words in drawn]
     batch = Batch(["字" * size for size, _ in drawn], matches)
     torch.manual_seed(0)
-    inputs = [3 * torch.randn(len(batch.chars), 5 * width), torch.randn(len(batch.words), 3 * width)]
+    inputs = [
+        3 * torch.randn(len(batch.chars), 5 * width),
+        torch.randn(len(batch.words), 3 * width),
+    ]
     inputs += [torch.randn(width, gates * width) / width**0.5 for gates in (4, 3, 1)]
     exact = [x.double().requires_grad_() for x in inputs]
     inputs = [x.requires_grad_() for x in inputs]

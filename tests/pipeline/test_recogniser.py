@@ -181,7 +181,11 @@ def test_a_bad_term_is_named_by_number_and_adds_nothing(nlp, term):
     [
         ("cfg", lambda data: data.replace(b'"format": 1', b'"format": 2'), "newer"),
         ("lexicon.tsv", lambda data: data.replace(b"format 1", b"format 2"), "newer"),
-        ("weights.safetensors", lambda data: data.replace(b'format\\": 1', b'format\\": 2'), "newer"),
+        (
+            "weights.safetensors",
+            lambda data: data.replace(b'format\\": 1', b'format\\": 2'),
+            "newer",
+        ),
         ("weights.safetensors", lambda data: data[:-9], "damaged"),
         ("weights.safetensors", lambda data: pickle.dumps([1]), "damaged"),
     ],

@@ -95,7 +95,14 @@ def test_the_same_seed_gives_the_same_model_through_plain_spacy_train(cli, train
         cli("cner", "pretrain", trained / "corpus", tmp_path / name)
         paths = [f"--paths.{split}={trained}/corpus/{split}.spacy" for split in ("train", "dev")]
         settings = ["--training.max_steps=5", f"--system.seed={seed}", "-o", tmp_path / "out"]
-        cli("train", trained / "lattice.cfg", *paths, "--paths.pretrained", tmp_path / name, *settings)
+        cli(
+            "train",
+            trained / "lattice.cfg",
+            *paths,
+            "--paths.pretrained",
+            tmp_path / name,
+            *settings,
+        )
         return (tmp_path / "out/model-last/ner/weights.safetensors").read_bytes()
 
     assert weights("a", 1) == weights("b", 1) != weights("a", 2)
@@ -120,7 +127,9 @@ def test_a_default_part_is_left_out_with_null(tmp_path):
 
 def test_training_continues_from_a_base_with_a_new_label(cli, make_corpus, trained, tmp_path):
     base, corpus = trained / "training/model-best", tmp_path / "corpus"
-    make_corpus(tmp_path / "icu", ["患者口服[阿司匹林 DRUG]，留置[导尿管 DEVICE]。", "拔除[胃管 DEVICE]。"])
+    make_corpus(
+        tmp_path / "icu", ["患者口服[阿司匹林 DRUG]，留置[导尿管 DEVICE]。", "拔除[胃管 DEVICE]。"]
+    )
     cli("cner", "prepare", "icu", tmp_path, corpus, "--no-thuocl")
     cli("cner", "pretrain", corpus, tmp_path / "p", "--base", base)
     options = ["--base", base, "--training.max_steps", 50]

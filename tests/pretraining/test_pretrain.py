@@ -16,7 +16,9 @@ def test_only_what_several_patients_share_is_kept(cli, trained, tmp_path):
     shared = [(f"{'又' * n}咳嗽。", f"patient {n}") for n in range(5)]
     private = [(f"{'又' * n}住在桂林。", "patient 9") for n in range(20)]
     copied = [("来自敦煌。", f"line {n}") for n in range(20)]
-    cli("cner", "pretrain", with_notes(trained, tmp_path, shared + private + copied), tmp_path / "p")
+    cli(
+        "cner", "pretrain", with_notes(trained, tmp_path, shared + private + copied), tmp_path / "p"
+    )
     lexicon = (tmp_path / "p/lexicon.tsv").read_text("utf-8")
     assert "咳嗽\t\tnotes" in lexicon and "奥沙利铂\tDRUG\tentity" in lexicon
     keys = load_file(tmp_path / "p/vectors.safetensors")["bigrams.keys"].tolist()
@@ -29,7 +31,9 @@ def test_only_what_several_patients_share_is_kept(cli, trained, tmp_path):
 def test_parts_are_kept_until_their_inputs_change(cli, trained, tmp_path):
     def run(*options):
         output = cli("cner", "pretrain", corpus, tmp_path / "p", *options)
-        return re.findall(r"\((trained|kept)", output), float(re.findall(r"([\d.]+) for", output)[0])
+        return re.findall(r"\((trained|kept)", output), float(
+            re.findall(r"([\d.]+) for", output)[0]
+        )
 
     corpus = with_notes(trained, tmp_path / "c", [])
     (first, brief), (second, same) = run("--elmo-epochs", 1), run("--elmo-epochs", 1)

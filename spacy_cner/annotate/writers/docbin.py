@@ -36,18 +36,18 @@ def _attributes(note: Annotated) -> dict[Any, Any]:
 
 def render(notes: list[Annotated]) -> bytes:
     """Each note as a corpus record in a group of its own, named by its id."""
-    ids, pack = corpus._Ids(), Packer(use_bin_type=True, default=float).pack
+    ids, pack = corpus.StringIds(), Packer(use_bin_type=True, default=float).pack
     records, span_groups, user_data = [], [], []
     for note in notes:
         entities = tuple(Entity(ent.start, ent.end, ent.label) for ent in note.ents)
         records.append(record := Record(note.id, note.text, note.id, entities))
-        spans = [corpus._SPAN.pack(0, 0, ids[label], a, b, a, b) for a, b, label, _ in entities]
+        spans = [corpus.SPAN.pack(0, 0, ids[label], a, b, a, b) for a, b, label, _ in entities]
         group = pack({"name": corpus.SPANS_KEY, "attrs": {}, "spans": spans})
         span_groups.append(pack({group: [corpus.SPANS_KEY]}))
-        user_data.append(pack(corpus._user_data(record) | _attributes(note)))
+        user_data.append(pack(corpus.user_data_of(record) | _attributes(note)))
     return pack(
         {
-            "tokens": corpus._tokens(records, _EMPTY.attrs, ids),
+            "tokens": corpus.token_columns(records, _EMPTY.attrs, ids),
             "strings": list(ids),
             "lengths": [len(note.text) for note in notes],
             "span_groups": span_groups,
