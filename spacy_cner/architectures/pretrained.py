@@ -31,7 +31,8 @@ def read_entries(folder: Path) -> list[Entry]:
 
 
 def read_pretrained(folder: Path) -> Pretrained:
-    found, rows = Pretrained(), {}
+    found = Pretrained()
+    rows: dict[str, int] = {}
     for path in (folder / VECTORS, folder / ELMO):
         if path.name == VECTORS or path.exists():
             tensors, header = storage.load(read_bytes(path), str(path))

@@ -50,7 +50,7 @@ def make_plan(lengths: Ints, first: Ints, last: Ints, *, reverse: bool) -> Plan:
 
 @dataclass
 class Batch:
-    """Normalised windows, and each one's lexicon matches as rows of (first, last, vector, label)."""
+    """Normalised windows, and each one's matches as rows of (first, last, vector, label)."""
 
     texts: list[str]
     matches: list[Ints]

@@ -25,7 +25,11 @@ PANEL = LANES * VECTORS
 
 HALF, ONE = np.float32(0.5), np.float32(1)
 # Everything but "no infinities": the CRF bars a tag with a score of minus infinity.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"contract", "reassoc", "nsz"},
+}
 inline = numba.njit(forceinline=True, **_OPTIONS)
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -75,8 +76,9 @@ def create_reader(path: str | None) -> Callable[[Language], Iterator[Example]]:
 def _parts(doc: Doc, window: int) -> Iterator[Doc]:
     ends = [end for _, end, _, _ in cut(normalise(doc.text), window, mentions_of(doc))]
     edges = np.unique(np.searchsorted(doc.to_array(IDX), [0, *ends])).tolist()
-    entities, group = doc.to_array([ENT_IOB, ENT_TYPE]), group_of(doc)
-    for start, end in zip(edges, edges[1:], strict=False):
+    entities: Any = doc.to_array([ENT_IOB, ENT_TYPE])
+    group = group_of(doc)
+    for start, end in pairwise(edges):
         words, spaces = zip(*((t.text, bool(t.whitespace_)) for t in doc[start:end]), strict=True)
         part = Doc(doc.vocab, words=list(words), spaces=list(spaces), user_data={GROUP_KEY: group})
         yield part.from_array([ENT_IOB, ENT_TYPE], entities[start:end])

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import tee
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import srsly
@@ -69,7 +69,7 @@ class Recogniser(TrainablePipe):
 
     @property
     def shim(self) -> TaggerShim:
-        return self.model.shims[0]
+        return cast(TaggerShim, self.model.shims[0])
 
     def add_label(self, label: str) -> int:
         if label in self.labels:

@@ -70,4 +70,5 @@ def pretrain(
         lambda: train_language_model(windows, dev, **settings),
     )
     scores = "{forward:.2f} forward, {backward:.2f} backward".format(**header["perplexity"])
-    yield f"Language model ({how}) on {sum(map(len, windows)):,} characters: dev perplexity {scores}"
+    size = sum(map(len, windows))
+    yield f"Language model ({how}) on {size:,} characters: dev perplexity {scores}"

@@ -53,10 +53,10 @@ def train_language_model(
 ) -> tuple[dict[str, Tensor], dict[str, Any]]:
     """The weights, and a header with their sizes and each direction's held-out perplexity."""
     windows, held_out = ([w for w in part if len(w) > 1] for part in (windows, held_out))
-    keys, counts = np.unique(Batch(windows, []).chars, return_counts=True)
+    keys, seen = np.unique(Batch(windows, []).chars, return_counts=True)
     # Characters seen once stand in for the unknown character, so that it is trained too.
-    known = (counts > 1) | (counts == counts.max())
-    counts = torch.tensor([counts[~known].sum(), *counts[known]])
+    known = (seen > 1) | (seen == seen.max())
+    counts = torch.tensor([seen[~known].sum(), *seen[known]])
     torch.manual_seed(seed)
     bilm = BiLm(len(counts) - 1, width)
     bilm.index.keys.copy_(torch.from_numpy(keys[known]))

@@ -45,5 +45,6 @@ class CrossFit:
         found = self.matcher.lexicon.find(text)
         rows = np.hstack([found[:, :2], self.matcher.features[found[:, 2]]])
         changes = self.changes.get(group, {})
-        rows[:, 3] = list(map(changes.get, found[:, 2].tolist(), rows[:, 3].tolist()))
+        pairs = zip(found[:, 2].tolist(), rows[:, 3].tolist(), strict=True)
+        rows[:, 3] = [changes.get(term, label) for term, label in pairs]
         return rows[(rows[:, 3] != HIDDEN) & (np.random.random(len(rows)) >= drop)]

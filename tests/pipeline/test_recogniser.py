@@ -158,14 +158,16 @@ def test_any_host_gives_the_same_entities(nlp, model_path, tmp_path, segmenter, 
 
 
 def test_terms_enter_the_lattice_and_are_saved(model_path, tmp_path):
-    nlp, text = spacy.load(model_path), "术后予甲乙丙丁化疗。"
-    (tmp_path / "药.csv").write_bytes("名称,类别\r\n甲乙丙丁,drug\r\n".encode("gbk"))
+    nlp, text = spacy.load(model_path), "术后予奥沙利柏化疗。"
+    before = max((e._.confidence for e in nlp(text).ents if e.text == "奥沙利柏"), default=0)
+    (tmp_path / "药.csv").write_bytes("名称,类别\r\n奥沙利柏,drug\r\n".encode("gbk"))
     nlp.get_pipe("ner").add_terms(tmp_path / "药.csv")
     nlp.get_pipe("ner").add_terms(["ＡＢＣ"], "LAB")
     nlp.to_disk(tmp_path / "saved")
     listing = (tmp_path / "saved/ner/lexicon.tsv").read_text("utf-8")
-    assert "甲乙丙丁\tDRUG\tuser" in listing and "abc\tLAB\tuser" in listing
-    assert named(nlp(text)) == [("甲乙丙丁", "DRUG")]
+    assert "奥沙利柏\tDRUG\tuser" in listing and "abc\tLAB\tuser" in listing
+    assert named(nlp(text)) == [("奥沙利柏", "DRUG")]
+    assert nlp(text).ents[0]._.confidence > before
     assert_same([spacy.load(tmp_path / "saved")(text)], [nlp(text)])
 
 
