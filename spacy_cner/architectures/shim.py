@@ -10,6 +10,7 @@ from torch import Tensor
 
 from ..errors import CnerError
 from ..network.batch import Batch
+from ..network.linear import forget
 from ..network.tagger import Parts, Tagger
 from ..network.threads import one_thread
 from . import storage
@@ -66,7 +67,7 @@ class TaggerShim(Shim):
             raise CnerError(f"{name} does not fit the model in the config. {error}") from None
 
     def __call__(self, inputs: Batch, is_train: bool) -> tuple[Tensor, Callable[[Tensor], None]]:
-        with torch.set_grad_enabled(is_train):
+        with torch.enable_grad() if is_train else torch.inference_mode():
             scores = self.network(inputs)
         return scores.detach(), scores.backward
 
@@ -75,6 +76,7 @@ class TaggerShim(Shim):
         if self._optimizer is None or self._optimizer.settings is not optimizer:
             self._optimizer = FusedOptimiser(self.trainable, optimizer, (self.id, "averages"))
         self._optimizer.step()
+        forget(self.trainable)
 
     @contextmanager
     def use_params(self, params: Mapping[Any, Any]) -> Iterator[None]:
@@ -83,11 +85,13 @@ class TaggerShim(Shim):
         swapped = [(parameter, parameter.data, average) for parameter, average in pairs]
         for parameter, _, average in swapped:
             parameter.data = average
+        forget([parameter for parameter, _, _ in swapped])
         try:
             yield
         finally:
             for parameter, own, _ in swapped:
                 parameter.data = own
+            forget([parameter for parameter, _, _ in swapped])
 
     def to_device(self, device_type: str, device_id: int) -> None:
         self.network.to("cpu" if device_type == "cpu" else f"cuda:{device_id}")

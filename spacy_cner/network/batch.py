@@ -70,7 +70,7 @@ class Batch:
     @cached_property
     def bigrams(self) -> Ints:
         """Each character with the next, as one number. A window's last is paired with zero."""
-        following = np.roll(self.chars, -1)
+        following = np.concatenate([self.chars[1:], self.chars[:1]])
         following[self.offsets[1:] - 1] = 0
         return self.chars << 21 | following
 
@@ -81,6 +81,10 @@ class Batch:
         if len(words):
             words[:, :2] += np.repeat(self.offsets[:-1], [len(m) for m in self.matches])[:, None]
         return words
+
+    @cached_property
+    def plain_plans(self) -> tuple[Plan, ...]:
+        return tuple(plan.without_words() for plan in self.plans)
 
     @cached_property
     def plans(self) -> tuple[Plan, ...]:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from .batch import Ints
+from .linear import Linear
 from .tags import UNKNOWN, legal_transitions, read_spans, tag_count
 
 Floats = NDArray[np.float32]
@@ -47,7 +48,7 @@ class Crf(nn.Module):
     def __init__(self, sizes: Mapping[str, int], inputs: int) -> None:
         super().__init__()
         tags = tag_count(sizes["labels"])
-        self.emit = nn.Linear(inputs, tags)
+        self.emit = Linear(inputs, tags)
         self.transitions = nn.Parameter(torch.zeros(tags, tags))
         barred = torch.from_numpy(~legal_transitions(sizes["labels"]))
         self.register_buffer("barred", barred, persistent=False)

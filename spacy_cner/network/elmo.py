@@ -10,6 +10,7 @@ from ..errors import CnerError
 from .batch import Batch, Plan
 from .embed import Index
 from .lattice import Lstm
+from .linear import Linear
 
 LAYERS = 3
 # Characters whose frozen layers are kept through a training run: 1.5 kB each at width 128.
@@ -24,13 +25,14 @@ class LanguageModel(nn.Module):
         self.vectors = nn.Parameter(0.3 * torch.randn(chars + 1, width))
         self.lower, self.upper = Lstm(width, width), Lstm(width, width)
 
-    def forward(self, ids: Tensor, plan: Plan) -> list[Tensor]:
-        """The token layer and both LSTM layers of (14), each (N, width)."""
-        distinct, positions = ids.unique(return_inverse=True)
+    def forward(self, distinct: Tensor, positions: Tensor, plan: Plan) -> list[Tensor]:
+        """(14) for the characters distinct[positions]: the token layer, with a row for each of
+        `distinct`, and both LSTM layers, each (N, width).
+        """
         tokens = self.vectors.index_select(0, distinct)
         # A batch repeats its characters many times over, so each is projected once.
         lower = self.lower.recur(self.lower.project(tokens).index_select(0, positions), plan)
-        return [tokens.index_select(0, positions), lower, lower + self.upper(lower, plan)]
+        return [tokens, lower, lower + self.upper(lower, plan)]
 
 
 class BiLm(nn.Module):
@@ -41,15 +43,14 @@ class BiLm(nn.Module):
         self.index = Index(chars)
         self.directions = nn.ModuleList(LanguageModel(chars, width) for _ in range(2))
 
-    def forward(self, batch: Batch) -> Tensor:
-        """(14) with every layer normalised: (LAYERS, N, 2 * width)."""
-        ids = self.index(batch.chars)
-        pairs = zip(self.directions, batch.plans, strict=True)
-        ahead, behind = (model(ids, plan) for model, plan in pairs)
-        layers = ahead[0].new_empty(LAYERS, len(ids), 2, ahead[0].shape[1])
-        for layer, pair in zip(layers, zip(ahead, behind, strict=True), strict=True):
-            torch.stack(pair, 1, out=layer)
-        return layer_norm(layers, layers.shape[-1:]).flatten(2)
+    def forward(self, batch: Batch) -> list[Tensor]:
+        """(14), normalised: for each direction in turn, its layers, each (N, width)."""
+        distinct, positions = self.index(batch.chars).unique(return_inverse=True)
+        layers = []
+        for model, plan in zip(self.directions, batch.plain_plans, strict=True):
+            tokens, *states = (layer_norm(h, h.shape[1:]) for h in model(distinct, positions, plan))
+            layers += [tokens.index_select(0, positions), *states]
+        return layers
 
 
 class Elmo(nn.Module):
@@ -65,7 +66,7 @@ class Elmo(nn.Module):
         self.outputs = width
         self.bilm = BiLm(sizes["elmo_chars"], sizes["elmo_width"]).requires_grad_(False)
         self.mix = nn.Parameter(torch.zeros(LAYERS))
-        self.project = nn.Linear(2 * sizes["elmo_width"], width, bias=False)
+        self.project = Linear(2 * sizes["elmo_width"], width, bias=False)
         self.cache: dict[str, Tensor] = {}
         self.cached = 0
 
@@ -74,20 +75,25 @@ class Elmo(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         layers = self._remembered(batch) if torch.is_grad_enabled() else self.bilm(batch)
-        mixed = (self.mix.softmax(0) @ layers.flatten(1)).view(layers.shape[1:])
         # The projection learns (15)'s scale. The constant starts ELMo at the size of the other
         # inputs and slows its learning; without that it drowns them and adds nothing.
-        return 0.3 * self.project(mixed)
+        s_0, s_1, s_2 = 0.3 * self.mix.softmax(0)
+        mixed = [
+            (s_0 * h_0).addcmul_(h_1, s_1).addcmul_(h_2, s_2)
+            for h_0, h_1, h_2 in (layers[:LAYERS], layers[LAYERS:])
+        ]
+        return self.project(torch.cat(mixed, 1))
 
     @torch.no_grad()
-    def _remembered(self, batch: Batch) -> Tensor:
+    def _remembered(self, batch: Batch) -> list[Tensor]:
         """The frozen layers, computed once for each window that training meets."""
         fresh = {}
         if new := [text for text in dict.fromkeys(batch.texts) if text not in self.cache]:
-            layers = self.bilm(Batch(new, [])).half().split([len(text) for text in new], 1)
+            stacked = torch.stack(self.bilm(Batch(new, []))).half()
+            layers = stacked.split([len(text) for text in new], 1)
             fresh = dict(zip(new, layers, strict=True))
             if self.cached < CACHE_LIMIT:
                 self.cache |= fresh
                 self.cached += sum(map(len, new))
         windows = [fresh[text] if text in fresh else self.cache[text] for text in batch.texts]
-        return torch.cat(windows, 1).to(self.mix.dtype)
+        return list(torch.cat(windows, 1).to(self.mix.dtype))

@@ -10,6 +10,9 @@ from torch import Tensor, nn
 
 from .batch import Batch, Plan
 from .dropout import Dropout
+from .linear import Linear
+
+_NO_WORDS = torch.zeros(0, 0)
 
 
 def scan(x_c: Tensor, x_w: Tensor, w_c: Tensor, w_w: Tensor, w_l: Tensor, plan: Plan) -> Tensor:
@@ -20,7 +23,7 @@ def scan(x_c: Tensor, x_w: Tensor, w_c: Tensor, w_w: Tensor, w_l: Tensor, plan: 
     x_w: (M, 3H) the words' share of their gates i, f and candidate.
     w_c, w_w, w_l: the recurrent weights of (1)-(4), (7)-(9) and (11): (H, 4H), (H, 3H), (H, H).
     """
-    if x_c.device.type == "cpu" and x_c.dtype == torch.float32:
+    if x_c.is_cpu and x_c.dtype == torch.float32:
         from .lattice_kernel import scan_on_cpu
 
         return scan_on_cpu(x_c, x_w, w_c, w_w, w_l, plan)
@@ -42,7 +45,7 @@ def scan_in_torch(
         *(part.split(sizes) for part in (x_c[rows], rows, previous)),
         *(
             part.split(word_sizes)
-            for part in (x_w[words], sources, slots.repeat_interleave(arrivals.diff()))
+            for part in (x_w.to(x_c)[words], sources, slots.repeat_interleave(arrivals.diff()))
         ),
         strict=True,
     )
@@ -70,19 +73,18 @@ def _recurrent(width: int, gates: int) -> nn.Parameter:
 
 
 class Lstm(nn.Module):
-    """One direction of a plain LSTM: (N, inputs) to (N, width)."""
+    """One direction of a plain LSTM, over a plan with no words: (N, inputs) to (N, width)."""
 
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
-        self.project = nn.Linear(inputs, 4 * width)
+        self.project = Linear(inputs, 4 * width)
         self.w_c = _recurrent(width, 4)
 
     def forward(self, x: Tensor, plan: Plan) -> Tensor:
         return self.recur(self.project(x), plan)
 
     def recur(self, projected: Tensor, plan: Plan) -> Tensor:
-        none = projected.new_zeros(0, 0)
-        return scan(projected, none, self.w_c, none, none, plan.without_words())
+        return scan(projected, _NO_WORDS, self.w_c, _NO_WORDS, _NO_WORDS, plan)
 
 
 class LatticeLstm(nn.Module):
@@ -90,8 +92,8 @@ class LatticeLstm(nn.Module):
 
     def __init__(self, inputs: int, word_inputs: int, width: int) -> None:
         super().__init__()
-        self.project = nn.Linear(inputs, 5 * width)
-        self.project_words = nn.Linear(word_inputs, 3 * width)
+        self.project = Linear(inputs, 5 * width)
+        self.project_words = Linear(word_inputs, 3 * width)
         self.w_c, self.w_w, self.w_l = (_recurrent(width, gates) for gates in (4, 3, 1))
 
     def forward(self, x: Tensor, words: Tensor, plan: Plan) -> Tensor:

@@ -7,19 +7,9 @@ import torch
 from torch import Tensor
 
 from .batch import Plan
-from .simd import (
-    ONE,
-    Floats,
-    Ints,
-    gate_exp,
-    inline,
-    kernel,
-    multiply,
-    pack,
-    scratch,
-    sigmoid,
-    tanh,
-)
+from .linear import rounded
+from .matmul import Packed, multiply, pack, scratch
+from .simd import ONE, Floats, Ints, gate_exp, inline, kernel, sigmoid, tanh
 
 
 @inline
@@ -56,14 +46,14 @@ def _most_words(steps: Ints, arrivals: Ints) -> int:
 def _forward(
     x_c: Floats,
     x_w: Floats,
-    weights: tuple[Floats, ...],
+    weights: tuple[Packed, ...],
     plan: tuple[Ints, ...],
     state: tuple[Floats, ...],
 ) -> None:
     """Fill `state`. `gates` is kept for every visit if it has the rows, else for one step."""
     steps, rows, previous, arrivals, words, sources = plan
     h, c, gates, word_gates, c_w, links = state
-    w_c, w_w, w_l = pack(weights[0]), pack(weights[1]), pack(weights[2])
+    w_c, w_w, w_l = weights
     width = h.shape[1]
     from_h = scratch(steps[1], w_c)
     from_begin = scratch(_most_words(steps, arrivals), w_w)
@@ -131,7 +121,7 @@ def _cell_backward(
 @kernel
 def _backward(
     d_h: Floats,
-    transposed: tuple[Floats, ...],
+    transposed: tuple[Packed, ...],
     plan: tuple[Ints, ...],
     state: tuple[Floats, ...],
     gradients: tuple[Floats, ...],
@@ -140,7 +130,7 @@ def _backward(
     steps, rows, previous, arrivals, words, sources = plan
     _, c, gates, word_gates, c_w, links = state
     d_x_c, d_x_w, d_links = gradients
-    w_c, w_w, w_l = pack(transposed[0]), pack(transposed[1]), pack(transposed[2])
+    w_c, w_w, w_l = transposed
     width = c.shape[1]
     back = scratch(max(steps[1], _most_words(steps, arrivals)), w_c)
     d_c, d_c_w = np.zeros_like(c), np.empty_like(c_w)
@@ -196,22 +186,26 @@ def _arrays(*tensors: Tensor) -> tuple[Floats, ...]:
     return tuple(tensor.detach().contiguous().numpy() for tensor in tensors)
 
 
-def _run(inputs: tuple[Tensor, ...], plan: Plan, *, keep: bool) -> tuple[Tensor, ...]:
-    size, words, width = len(plan.rows), len(plan.words), len(inputs[2])
+def _run(
+    x_c: Tensor, x_w: Tensor, weights: tuple[Packed, ...], width: int, plan: Plan, *, keep: bool
+) -> tuple[Floats, ...]:
+    size, words = len(plan.rows), len(plan.words)
     shapes = [(size + 1, 1), (size + 1, 1), (size if keep else plan.steps[1], 4)]
     shapes += [(words, 3), (words, 1), (words, 1)]
-    state = tuple(inputs[0].new_empty(height, parts * width) for height, parts in shapes)
-    x_c, x_w, *weights = _arrays(*inputs)
-    arrays = _arrays(*state)
-    arrays[0][-1] = arrays[1][-1] = 0
-    _forward(x_c, x_w, tuple(weights), tuple(plan), arrays)
+    state = tuple([np.empty((height, parts * width), "f") for height, parts in shapes])
+    state[0][-1] = state[1][-1] = 0
+    _forward(*_arrays(x_c, x_w), weights, tuple(plan), state)
     return state
 
 
 class _Scan(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, plan: Plan, *inputs: Tensor) -> Tensor:
-        state = _run(inputs, plan, keep=True)
+        x_c, x_w, *weights = inputs
+        packed = tuple(map(pack, _arrays(*weights)))
+        state = list(
+            map(torch.from_numpy, _run(x_c, x_w, packed, len(weights[0]), plan, keep=True))
+        )
         ctx.plan, ctx.shapes = plan, [x.shape for x in inputs[:2]]
         ctx.save_for_backward(*inputs[2:], *state)
         return state[0][:-1]
@@ -222,7 +216,7 @@ class _Scan(torch.autograd.Function):
         plan, h, c_w = ctx.plan, state[0], state[4]
         d_x_c, d_x_w, d_links = (h.new_empty(shape) for shape in (*ctx.shapes, c_w.shape))
         (d_h,) = _arrays(torch.cat([d_hidden, h[-1:]]))
-        transposed = _arrays(w_c.T, w_w.T, w_l.T)
+        transposed = tuple(map(pack, _arrays(w_c.T, w_w.T, w_l.T)))
         _backward(d_h, transposed, tuple(plan), _arrays(*state), _arrays(d_x_c, d_x_w, d_links))
 
         def states(at: Ints, order: Ints) -> Tensor:
@@ -239,4 +233,5 @@ def scan_on_cpu(
 ) -> Tensor:
     if torch.is_grad_enabled():
         return _Scan.apply(plan, x_c, x_w, w_c, w_w, w_l)
-    return _run((x_c, x_w, w_c, w_w, w_l), plan, keep=False)[0][:-1]
+    weights = rounded(w_c), rounded(w_w), rounded(w_l)
+    return torch.from_numpy(_run(x_c, x_w, weights, w_c.shape[0], plan, keep=False)[0][:-1])

@@ -1,4 +1,4 @@
-"""Platt scaling: a slope and a shift on the log-odds that the CRF gives a span."""
+"""Beta calibration (Kull et al., 2017): new log-odds = a log p - b log(1 - p) + c."""
 
 from collections.abc import Sequence
 
@@ -6,29 +6,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 Doubles = NDArray[np.float64]
-UNCALIBRATED = (1.0, 0.0)
+UNCALIBRATED = (1.0, 1.0, 0.0)
 
 
-def _log_odds(probabilities: Doubles) -> Doubles:
+def _log_odds(probabilities: Doubles, calibration: Sequence[float]) -> Doubles:
+    a, b, c = calibration
     # Nearer to 1 than this, single precision leaves only noise.
-    clipped = probabilities.clip(1e-4, 1 - 1e-4)
-    return np.log(clipped / (1 - clipped))
+    p = np.minimum(np.maximum(probabilities, 1e-4), 1 - 1e-4)
+    return a * np.log(p) - b * np.log1p(-p) + c
 
 
 def calibrated(probabilities: Doubles, calibration: Sequence[float]) -> Doubles:
-    slope, shift = calibration
-    return 1 / (1 + np.exp(-slope * _log_odds(probabilities) - shift))
+    return 1 / (1 + np.exp(-_log_odds(probabilities, calibration)))
 
 
-def fit(probabilities: Doubles, correct: NDArray[np.bool_]) -> tuple[float, float]:
+def fit(probabilities: Doubles, correct: NDArray[np.bool_]) -> list[float]:
     """Maximum likelihood, drawn towards no change so that a few entities cannot run wild."""
     from scipy.optimize import minimize
 
-    odds, signs = _log_odds(probabilities), np.where(correct, 1, -1)
+    def cost(calibration: Doubles) -> float:
+        odds = _log_odds(probabilities, calibration.tolist())
+        misfit = np.logaddexp(0, np.where(correct, -odds, odds)).sum()
+        return float(misfit + np.square(calibration - UNCALIBRATED).sum())
 
-    def cost(line: Doubles) -> float:
-        misfit = np.logaddexp(0, -signs * (line[0] * odds + line[1])).sum()
-        return float(misfit + np.square(line - UNCALIBRATED).sum())
-
-    slope, shift = minimize(cost, UNCALIBRATED, bounds=[(0.05, None), (None, None)]).x
-    return round(float(slope), 4), round(float(shift), 4)
+    # With a and b positive, the order of the entities' confidences is kept.
+    bounds = [(0.05, None), (0.05, None), (None, None)]
+    return minimize(cost, UNCALIBRATED, bounds=bounds).x.round(4).tolist()

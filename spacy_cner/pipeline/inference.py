@@ -17,7 +17,7 @@ from ..text.windows import Window, cut
 from .calibration import calibrated
 
 # Characters scored at once. A CPU wants its caches to hold a chunk; a GPU wants many windows.
-CPU_CHUNK, GPU_CHUNK = 2_000, 200_000
+CPU_CHUNK, GPU_CHUNK = 3_000, 200_000
 
 Piece = tuple[str, Window]
 

@@ -39,7 +39,7 @@ class _Direction(nn.Module):
         plan, ids = batch.plans[self.direction], self.index(batch.chars)
         later = slice(plan.steps[1], None)
         before, here = (torch.as_tensor(a[later]).to(ids) for a in (plan.previous, plan.rows))
-        top = self.model(ids, plan)[-1]
+        top = self.model(*ids.unique(return_inverse=True), plan)[-1]
         return -self.softmax(top.index_select(0, before), self.ranks[ids[here]]).output
 
 

@@ -69,7 +69,9 @@ def test_batched_values_and_gradients_follow_the_equations(function, drawn, widt
     actual = function(*inputs, batch.plans[reverse])
     torch.testing.assert_close(actual, expected.float(), atol=1e-5, rtol=1e-4)
     with torch.no_grad():
-        assert torch.equal(function(*inputs, batch.plans[reverse]), actual)
+        # Inference on a CPU rounds the weights to 16-bit integers.
+        inferred = function(*inputs, batch.plans[reverse])
+    torch.testing.assert_close(inferred, expected.float(), atol=2e-3, rtol=0)
     upstream = torch.randn_like(actual)
     gradients = torch.autograd.grad(actual, inputs, upstream, materialize_grads=True)
     wanted = torch.autograd.grad(expected, exact, upstream.double(), materialize_grads=True)
@@ -87,7 +89,10 @@ def test_with_no_words_it_is_torchs_lstm(dtype):
         parameter.data[:] = value
     batch = Batch(["字" * 4, "字" * 9], [np.array([[0, 2, 0, 0]]), np.empty((0, 4), int)])
     x = torch.randn(13, 5, dtype=dtype, requires_grad=True)
-    actual, expected = ours(x, batch.plans[0]), torch.cat([theirs(s)[0] for s in x.split([4, 9])])
+    actual, expected = (
+        ours(x, batch.plain_plans[0]),
+        torch.cat([theirs(s)[0] for s in x.split([4, 9])]),
+    )
     torch.testing.assert_close(actual, expected)
     d_x, d_w = torch.autograd.grad(actual.square().sum(), (x, ours.w_c))
     wanted = torch.autograd.grad(expected.square().sum(), (x, theirs.weight_hh_l0))

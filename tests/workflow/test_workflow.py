@@ -123,4 +123,4 @@ def test_confidences_are_calibrated_on_dev(trained):
         json.loads((trained / "training" / name / "ner/cfg").read_text())["calibration"]
         for name in ("model-best", "model-last")
     )
-    assert last == [1, 0] != best
+    assert last == [1, 1, 0] != best

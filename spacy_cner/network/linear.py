@@ -1,0 +1,38 @@
+"""A linear layer that infers on a CPU with rounded weights."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+if TYPE_CHECKING:
+    from .matmul import Packed
+
+
+def rounded(weights: Tensor, *, transposed: bool = False) -> "Packed":
+    """`weights` as the kernels take them, packed on first use and kept on the tensor."""
+    if (packed := vars(weights).get("rounded")) is None:
+        from .matmul import pack_rounded
+
+        array = weights.detach().numpy()
+        packed = vars(weights)["rounded"] = pack_rounded(array.T if transposed else array)
+    return packed
+
+
+def forget(weights: list[Tensor]) -> None:
+    """To be called when weights that may have served inference change."""
+    for tensor in weights:
+        vars(tensor).pop("rounded", None)
+
+
+class Linear(nn.Linear):
+    def forward(self, x: Tensor) -> Tensor:
+        if torch.is_grad_enabled() or not x.is_cpu or x.dtype != torch.float32:
+            return super().forward(x)
+        from .matmul import affine
+
+        bias, out = self.bias, np.empty((x.shape[0], self.out_features), "f")
+        shift = np.zeros(self.out_features, "f") if bias is None else bias.numpy()
+        affine(x.contiguous().numpy(), rounded(self.weight, transposed=True), shift, out)
+        return torch.from_numpy(out)
