@@ -39,9 +39,19 @@ def loading(model, notes):
 def cores(model, notes):
     nlp, notes = spacy.load(model), notes * 2
     nlp(notes[0])
-    rounds = [[seconds(nlp, notes, threads) for threads in (1, 2)] for _ in range(3)]
-    one, two = map(min, zip(*rounds, strict=True))
-    forked = seconds(nlp, notes * 3, 2, n_process=2, batch_size=50) / 3
+
+    def apart():
+        """Half the time that two independent processes take: the most that this machine gives."""
+        other = get_context("fork").Process(target=seconds, args=(nlp, notes, 1))
+        start = time.perf_counter()
+        other.start()
+        seconds(nlp, notes, 1)
+        other.join()
+        return (time.perf_counter() - start) / 2
+
+    rounds = [[seconds(nlp, notes, 1), seconds(nlp, notes, 2), apart()] for _ in range(4)]
+    one, two, ceiling = map(min, zip(*rounds, strict=True))
+    forked = seconds(nlp, notes, 2, n_process=2, batch_size=50)
     with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
         try:
             crowded = seconds(nlp, notes, 2)
@@ -49,6 +59,7 @@ def cores(model, notes):
             busy.kill()
     return (
         f"Two cores: {one / two:.2f}x one; n_process=2: {one / forked:.2f}x; "
+        f"independent processes: {one / ceiling:.2f}x; "
         f"beside a busy process: {two / crowded:.2f} of two idle cores' speed"
     )
 
