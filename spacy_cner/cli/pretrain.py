@@ -12,7 +12,7 @@ from .app import command
 def pretrain(
     corpus: Annotated[Path, typer.Argument(help="A folder that `spacy cner prepare` wrote.")],
     out: Annotated[Path, typer.Argument(help="The folder to fill.")],
-    elmo_width: Annotated[int, typer.Option(min=8, help="Units in each LSTM.")] = 128,
+    elmo_width: Annotated[int, typer.Option(min=8, help="Units in each LSTM.")] = 64,
     elmo_epochs: Annotated[int, typer.Option(min=1, help="Passes over the text.")] = 4,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     base: Annotated[

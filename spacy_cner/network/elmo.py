@@ -13,7 +13,7 @@ from .lattice import Lstm
 from .linear import Linear
 
 LAYERS = 3
-# Characters whose frozen layers are kept through a training run: 1.5 kB each at width 128.
+# Characters whose frozen layers are kept through a training run: 0.8 kB each at width 64.
 CACHE_LIMIT = 1_000_000
 
 
