@@ -32,6 +32,7 @@ DEFAULT_MODEL = {
         "spans_key": "cner",
         "split_tokens": True,
         "overwrite_ents": False,
+        "min_confidence": 0.4,
         "match_dropout": 0.1,
         "scorer": {"@scorers": "spacy-cner.Scorer.v1"},
     },
@@ -44,6 +45,7 @@ def make_recogniser(
     spans_key: str,
     split_tokens: bool,
     overwrite_ents: bool,
+    min_confidence: float,
     match_dropout: float,
     scorer: Callable | None,
 ) -> Recogniser:
@@ -54,6 +56,7 @@ def make_recogniser(
         spans_key=spans_key,
         split_tokens=split_tokens,
         overwrite_ents=overwrite_ents,
+        min_confidence=min_confidence,
         match_dropout=match_dropout,
         scorer=scorer,
     )

@@ -28,6 +28,7 @@ class Inference:
     crf: Crf
     matcher: Matcher
     calibration: Sequence[float]
+    min_confidence: float
 
     def __call__(self, texts: Iterable[str]) -> Iterator[list[Mention]]:
         size = self.model.attrs["window"]
@@ -72,11 +73,9 @@ class Inference:
             if window is windows[-1] or (not window.after and window.end - offset > CPU_CHUNK):
                 joined, run = np.concatenate(run), []
                 starts, ends, numbers, probabilities = self.crf.decode(joined)
-                yield from map(
-                    Mention,
-                    (starts + offset).tolist(),
-                    (ends + offset).tolist(),
-                    [labels[number] for number in numbers],
-                    calibrated(probabilities, self.calibration).tolist(),
-                )
+                confidences = calibrated(probabilities, self.calibration)
+                columns = (x.tolist() for x in (starts, ends, numbers, confidences))
+                for start, end, number, confidence in zip(*columns, strict=True):
+                    if confidence >= self.min_confidence:
+                        yield Mention(offset + start, offset + end, labels[number], confidence)
                 offset = window.end

@@ -49,12 +49,14 @@ class Recogniser(TrainablePipe):
         spans_key: str,
         split_tokens: bool,
         overwrite_ents: bool,
+        min_confidence: float,
         match_dropout: float,
         scorer: Callable | None,
     ) -> None:
         self.vocab, self.model, self.name, self.scorer = vocab, model, name, scorer
         self.spans_key, self.split_tokens = spans_key, split_tokens
         self.overwrite_ents, self.match_dropout = overwrite_ents, match_dropout
+        self.min_confidence = min_confidence
         self.cfg: dict[str, Any] = {"labels": [], "calibration": calibration.UNCALIBRATED}
         self.matcher = Matcher(Lexicon(), ())
         self._cross_fit: CrossFit | None = None
@@ -112,7 +114,9 @@ class Recogniser(TrainablePipe):
 
     def _stream(self, docs: Iterable[Doc]) -> Iterator[list[Mention]]:
         crf = self.shim.network.decoder
-        infer = Inference(self.model, crf, self.matcher, self.cfg["calibration"])
+        fitted = tuple(self.cfg["calibration"])
+        floor = 0.0 if fitted == calibration.UNCALIBRATED else self.min_confidence
+        infer = Inference(self.model, crf, self.matcher, fitted, floor)
         return infer(doc.text for doc in docs)
 
     def initialize(

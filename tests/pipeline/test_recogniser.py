@@ -50,6 +50,14 @@ def test_it_finds_what_it_was_taught(nlp):
     assert nlp("否认高血压病史，口服阿司匹林。").ents[0]._.assertion == "absent"
 
 
+def test_only_a_calibrated_pipeline_leaves_out_unlikely_entities(trained, model_path):
+    def found(path, least):
+        return named(spacy.load(path, config={"components.ner.min_confidence": least})(NOTE))
+
+    assert found(trained / "training/model-best", 0.0) == found(model_path, 1.0) == FOUND
+    assert found(trained / "training/model-best", 1.0) == []
+
+
 def test_white_space_moves_no_offset(nlp):
     doc = nlp(text := "行 PET CT\u3000检查\r\n见肝转移")
     assert doc.text == text
