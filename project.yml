@@ -7,17 +7,20 @@ vars:
   corpus: "sample"   # sample, ccks2017, ccks2019, cmedqaner, or a folder of yours under `data`
   data: "data"
   config: "lattice"  # configs/<config>.cfg
-  epochs: 15
+  epochs: 0          # passes over the labelled notes, in place of the config's
+  seed: 0
   base: ""           # a trained pipeline to continue from, by name or folder
   name: ""           # the package's name, in place of zh_cner_<config>
   replace: false     # whether to replace an installed pipeline trained on other real notes
   prepare: ""        # options for `spacy cner prepare`, after a space: " --skip-invalid"
+  general: "general" # under `data`: labelled general text, for the configs that learn from it
+  vectors: ""        # a word2vec or GloVe text file, for the config that reads one
   gpu: -1
 
 workflows:
-  all: [prepare, pretrain, train, evaluate, package, install]
+  all: [prepare, pretrain, teach, train, evaluate, package, install]
   # The same, but with nothing packaged or installed.
-  score: [prepare, pretrain, train, evaluate]
+  score: [prepare, pretrain, teach, train, evaluate]
 
 commands:
   - name: prepare
@@ -31,9 +34,19 @@ commands:
     help: "Build the lexicon, and train vectors and the language model unless they are current"
     script:
       - >-
-        python -m spacy cner pretrain "corpus/${vars.corpus}" "pretrained/${vars.corpus}"
+        python -m spacy cner pretrain "configs/${vars.config}.cfg" "corpus/${vars.corpus}"
+        "pretrained/${vars.corpus}" --general "${vars.data}/${vars.general}"
         --base "${vars.base}" --gpu-id ${vars.gpu}
     deps: ["corpus/${vars.corpus}"]
+
+  - name: teach
+    help: "Train the teachers or general recogniser that the config learns from, unless current"
+    script:
+      - >-
+        python -m spacy cner teach "configs/${vars.config}.cfg" "corpus/${vars.corpus}"
+        "pretrained/${vars.corpus}" --general "${vars.data}/${vars.general}"
+        --base "${vars.base}" --gpu-id ${vars.gpu}
+    deps: ["corpus/${vars.corpus}", "pretrained/${vars.corpus}"]
 
   - name: train
     help: "Train the pipeline, and calibrate its confidences on the dev set"
@@ -41,7 +54,8 @@ commands:
       - >-
         python -m spacy cner train "configs/${vars.config}.cfg" "corpus/${vars.corpus}"
         "pretrained/${vars.corpus}" "training/${vars.corpus}/${vars.config}"
-        --epochs ${vars.epochs} --base "${vars.base}" --gpu-id ${vars.gpu}
+        --epochs ${vars.epochs} --system.seed ${vars.seed} --vectors "${vars.vectors}"
+        --base "${vars.base}" --gpu-id ${vars.gpu}
     deps: ["configs/${vars.config}.cfg", "corpus/${vars.corpus}", "pretrained/${vars.corpus}"]
     outputs: ["training/${vars.corpus}/${vars.config}/model-best"]
 

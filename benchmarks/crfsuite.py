@@ -1,9 +1,5 @@
-"""A linear CRF over character n-grams, as a spaCy pipeline.
+"""A linear CRF over character n-grams, as a spaCy pipeline."""
 
-python benchmarks/crfsuite.py corpus/cmedqaner    # trains it, and prints its test F1
-"""
-
-import sys
 from pathlib import Path
 
 import pycrfsuite
@@ -31,47 +27,47 @@ def features(text):
     return list(zip(*columns, strict=True))
 
 
-def trained(corpus: Path) -> Path:
+def bio_tags(record):
+    tags = ["O"] * len(record.text)
+    for start, end, label, _ in record.flat:
+        tags[start:end] = [f"B-{label}"] + [f"I-{label}"] * (end - start - 1)
+    return tags
+
+
+def trained(corpus: Path, afresh: bool = False) -> Path:
     path = WORK / f"{corpus.name}.crfsuite"
-    if not path.exists():
+    if afresh or not path.exists():
         WORK.mkdir(exist_ok=True)
         trainer = pycrfsuite.Trainer(params={"c1": 0.1, "c2": 0.1, "max_iterations": 100})
         trainer.verbose = False
         for record in read_docbin(corpus / "train.spacy"):
-            tags = ["O"] * len(record.text)
-            for start, end, label, _ in record.flat:
-                tags[start:end] = [f"B-{label}"] + [f"I-{label}"] * (end - start - 1)
-            trainer.append(features(record.text), tags)
+            trainer.append(features(record.text), bio_tags(record))
         trainer.train(str(path))
     return path
 
 
-@spacy.Language.factory("crfsuite")
-def make_tagger(nlp, name, path: str):
-    tagger = pycrfsuite.Tagger()
-    tagger.open(path)
+def pipeline(tag):
+    """A spaCy pipeline around a function from characters' features to their BIO tags."""
 
-    def tag(doc):
-        spans = tags_to_entities(iob_to_biluo(tagger.tag(features(doc.text))))
+    @spacy.Language.component("bio_tagger")
+    def annotate(doc):
+        spans = tags_to_entities(iob_to_biluo(tag(features(doc.text))))
         doc.ents = [Span(doc, first, last + 1, label) for label, first, last in spans]
         return doc
 
-    return tag
-
-
-def load(corpus: Path):
     tokenizer = {"@tokenizers": "spacy-cner.CharTokenizer.v1"}
     nlp = spacy.blank("zh", config={"nlp": {"tokenizer": tokenizer}})
-    nlp.add_pipe("crfsuite", config={"path": str(trained(corpus))})
+    nlp.add_pipe("bio_tagger")
     return nlp
+
+
+def load(corpus: Path, afresh: bool = False):
+    tagger = pycrfsuite.Tagger()
+    tagger.open(str(trained(corpus, afresh)))
+    return pipeline(tagger.tag)
 
 
 def strict_f(nlp, docbin: Path) -> float:
     """As `spacy cner evaluate` scores it."""
     records = read_docbin(docbin)
     return score(list(map(compare, records, predict(nlp, records))))["strict"]["f"]
-
-
-if __name__ == "__main__":
-    corpus = Path(sys.argv[1])
-    print(f"CRFsuite, strict test F1: {100 * strict_f(load(corpus), corpus / 'test.spacy'):.1f}")

@@ -32,7 +32,7 @@ def record(config: Path, overrides: dict, folder: Path) -> None:
     train(config, folder, overrides={**overrides, "training.logger": logger})
 
 
-def record_spacy(corpus: Path, folder: Path) -> None:
+def record_spacy(corpus: Path, folder: Path, overrides: dict | None = None) -> None:
     """spaCy's own CNN `ner`, as `spacy init config --lang zh --pipeline ner` sets it up."""
     folder.mkdir(parents=True, exist_ok=True)
     nlp = spacy.blank("zh")
@@ -50,4 +50,4 @@ def record_spacy(corpus: Path, folder: Path) -> None:
         docs.to_disk(folder / f"{split}.spacy")
     init_config(lang="zh", pipeline=["ner"], optimize="efficiency").to_disk(folder / "config.cfg")
     paths = {f"paths.{split}": str(folder / f"{split}.spacy") for split in ("train", "dev")}
-    record(folder / "config.cfg", paths, folder)
+    record(folder / "config.cfg", paths | (overrides or {}), folder)

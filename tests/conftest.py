@@ -64,10 +64,10 @@ def trained(tmp_path_factory):
     """A folder with data/ward, corpus, pretrained and training."""
     folder = tmp_path_factory.mktemp("trained")
     write_corpus(folder / "data" / "ward", NOTES)
-    shutil.copy(ROOT / "configs" / "lattice.cfg", folder)
+    shutil.copytree(ROOT / "configs", folder, dirs_exist_ok=True)
     corpus, pretrained = folder / "corpus", folder / "pretrained"
     run("cner", "prepare", "ward", folder / "data", corpus, "--no-thuocl")
-    run("cner", "pretrain", corpus, pretrained)
+    run("cner", "pretrain", folder / "lattice.cfg", corpus, pretrained)
     steps = ["--training.max_steps", 150, "--training.dropout", 0.1]
     run("cner", "train", folder / "lattice.cfg", corpus, pretrained, folder / "training", *steps)
     return folder

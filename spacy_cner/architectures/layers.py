@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from spacy.util import registry
 from thinc.api import Model
@@ -12,25 +12,32 @@ from ..errors import CnerError
 from ..network.batch import Batch
 from ..network.crf import Crf
 from ..network.elmo import Elmo
-from ..network.embed import Table
-from ..network.lattice import Lattice
+from ..network.embed import RandomTable, Table
+from ..network.lattice import BiLstm, Lattice
+from ..network.softmax import PartOfSpeech, Softmax
 from ..network.tagger import Parts
+from ..network.transformer import Transformer
+from ..network.words import CharCnn, CharLstm, Words
 from .shim import TaggerShim
 
 
 @registry.architectures("spacy-cner.Tagger.v1")
 def build_tagger(
-    embedders: dict[str, Any], encoders: dict[str, Any], decoder: Callable, window: int = 200
+    embedders: dict[str, Any],
+    encoders: dict[str, Any],
+    decoder: Callable,
+    pos: Callable | None = None,
+    window: int = 200,
 ) -> Model:
-    """A batch of windows to each character's tag scores.
+    """A batch of windows to each unit's tag scores.
 
     Embedders stand side by side, and encoders stack in the order of their names. spaCy merges a
     config with the default one, so a default part is left out by setting it to null.
     """
     if window < 10:
         raise CnerError("The model's window must be at least 10 characters.")
-    chosen = ({k: v for k, v in parts.items() if v is not None} for parts in (embedders, encoders))
-    shim = TaggerShim(Parts(next(chosen), next(chosen), decoder))
+    embedders, encoders = ({k: v for k, v in x.items() if v} for x in (embedders, encoders))
+    shim = TaggerShim(Parts(embedders, encoders, decoder, pos))
     return Model("cner_tagger", _forward, shims=[shim], attrs={"window": window})
 
 
@@ -40,25 +47,71 @@ def _forward(model: Model, batch: Batch, is_train: bool) -> tuple[Tensor, Callab
 
 @registry.architectures("spacy-cner.Characters.v1")
 def build_characters(tune: bool = True) -> Callable:
-    return partial(Table, unit="chars", tune=tune)
+    return partial(Table, name="chars", tune=tune)
 
 
 @registry.architectures("spacy-cner.Bigrams.v1")
 def build_bigrams(tune: bool = False) -> Callable:
-    return partial(Table, unit="bigrams", tune=tune)
+    return partial(Table, name="bigrams", tune=tune)
+
+
+@registry.architectures("spacy-cner.RandomCharacters.v1")
+def build_random_characters(width: int = 100) -> Callable:
+    return partial(RandomTable, width=width)
+
+
+@registry.architectures("spacy-cner.FileCharacters.v1")
+def build_file_characters(tune: bool = True) -> Callable:
+    return partial(Table, name="extra", tune=tune)
 
 
 @registry.architectures("spacy-cner.Elmo.v1")
-def build_elmo(width: int = 100) -> Callable:
+def build_elmo(width: int = 50) -> Callable:
+    """`width`, here and in every LSTM, is that of one direction."""
     return partial(Elmo, width=width)
 
 
+@registry.architectures("spacy-cner.Transformer.v1")
+def build_transformer(name: str, tune: bool = False) -> Callable:
+    return partial(Transformer, name=name, tune=tune)
+
+
+@registry.architectures("spacy-cner.Words.v1")
+def build_words(tune: bool = True) -> Callable:
+    return partial(Words, tune=tune)
+
+
+@registry.architectures("spacy-cner.CharCnn.v1")
+def build_char_cnn(char_width: int = 50, width: int = 50) -> Callable:
+    return partial(CharCnn, char_width=char_width, width=width)
+
+
+@registry.architectures("spacy-cner.CharLstm.v1")
+def build_char_lstm(char_width: int = 50, width: int = 25) -> Callable:
+    return partial(CharLstm, char_width=char_width, width=width)
+
+
 @registry.architectures("spacy-cner.Lattice.v1")
-def build_lattice(width: int = 100) -> Callable:
-    """`width` is that of one direction."""
-    return partial(Lattice, width=width)
+def build_lattice(width: int = 100, labels: bool = True) -> Callable:
+    return partial(Lattice, width=width, labels=labels)
+
+
+@registry.architectures("spacy-cner.BiLstm.v1")
+def build_bilstm(width: int = 100) -> Callable:
+    return partial(BiLstm, width=width)
 
 
 @registry.architectures("spacy-cner.Crf.v1")
-def build_crf() -> Callable:
-    return Crf
+def build_crf(scheme: Literal["BILUO", "BIO"] = "BILUO") -> Callable:
+    return partial(Crf, scheme=scheme)
+
+
+@registry.architectures("spacy-cner.Softmax.v1")
+def build_softmax(scheme: Literal["BILUO", "BIO"] = "BIO") -> Callable:
+    return partial(Softmax, scheme=scheme)
+
+
+@registry.architectures("spacy-cner.PartOfSpeech.v1")
+def build_part_of_speech(reads: str, encoder: Callable, joint: bool = False) -> Callable:
+    """A second task. It takes every other batch, or with `joint` its loss is added to each."""
+    return partial(PartOfSpeech, reads=reads, encoder=encoder, joint=joint)

@@ -13,23 +13,28 @@ class FusedOptimiser:
     def __init__(self, parameters: Sequence[Tensor], settings: Optimizer, key: Hashable) -> None:
         self.parameters, self.settings, self.key = list(parameters), settings, key
         self.steps = 0
+        by_share: dict[float, list[Tensor]] = {}
+        for parameter in parameters:
+            by_share.setdefault(vars(parameter).get("rate_share", 1.0), []).append(parameter)
+        groups = [{"params": own, "share": share} for share, own in by_share.items()]
         self.torch: torch.optim.Optimizer
         decoupled = settings.L2_is_weight_decay
         if settings.use_radam:
-            self.torch = torch.optim.RAdam(parameters, decoupled_weight_decay=decoupled)
+            self.torch = torch.optim.RAdam(groups, decoupled_weight_decay=decoupled)
         elif settings.b1 > 0 and settings.b2 > 0:
-            self.torch = torch.optim.Adam(parameters, decoupled_weight_decay=decoupled, fused=True)
+            self.torch = torch.optim.Adam(groups, decoupled_weight_decay=decoupled, fused=True)
         else:
-            self.torch = torch.optim.SGD(parameters, fused=True)
+            self.torch = torch.optim.SGD(groups, fused=True)
 
     def step(self) -> None:
         settings = self.settings
-        self.torch.param_groups[0].update(
-            lr=settings.learn_rate,
-            betas=(settings.b1, settings.b2),
-            eps=settings.eps,
-            weight_decay=settings.L2,
-        )
+        for group in self.torch.param_groups:
+            group.update(
+                lr=settings.learn_rate * group["share"],
+                betas=(settings.b1, settings.b2),
+                eps=settings.eps,
+                weight_decay=settings.L2,
+            )
         if settings.grad_clip:
             torch.nn.utils.clip_grad_norm_(self.parameters, settings.grad_clip)
         self.torch.step()

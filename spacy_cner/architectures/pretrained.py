@@ -1,20 +1,25 @@
 """What a network starts from: a folder that `spacy cner pretrain` wrote, or random vectors."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..corpus.decoding import read_bytes, read_text
+from ..corpus.decoding import filled_lines, read_bytes, read_text
+from ..errors import CnerError
 from ..network.batch import Batch, Ints
 from ..text.lexicon import Entry, Lexicon
+from ..text.normalise import normalise
 from . import storage
 
-LEXICON, VECTORS, ELMO = "lexicon.tsv", "vectors.safetensors", "elmo.safetensors"
+LEXICON, VECTORS = "lexicon.tsv", "vectors.safetensors"
 VECTOR_WIDTH = 100
+# The spread of a table's values, which sets how loudly it speaks beside the other inputs.
+SCALE = 0.3
 # A word or bigram of unlabelled text is kept only if this many groups (patients) share it.
 MIN_GROUPS = 5
 
@@ -26,21 +31,67 @@ class Pretrained:
     entries: list[Entry] = field(default_factory=list)
 
 
+class ElmoSettings(NamedTuple):
+    """Which language model: trained on the corpus's "notes", or on "general" text."""
+
+    text: str = "notes"
+    width: int = 64
+    epochs: int = 4
+
+    @property
+    def file(self) -> str:
+        return f"elmo-{self.text}-{self.width}x{self.epochs}.safetensors"
+
+
+def elmo_settings(block: Mapping[str, Any] | None) -> ElmoSettings | None:
+    """From a config's [initialize.components.ner.elmo]."""
+    if block is None:
+        return None
+    match {**ElmoSettings()._asdict(), **block}:
+        case {"text": "notes" | "general", "width": int(width), "epochs": int(epochs), **rest}:
+            if width > 7 and epochs > 0 and not rest:
+                return ElmoSettings(**block)
+    raise CnerError('`elmo` takes text ("notes" or "general"), width (8 or more) and epochs.')
+
+
 def read_entries(folder: Path) -> list[Entry]:
     return Lexicon.from_text(read_text(folder / LEXICON, "utf-8"), str(folder / LEXICON)).entries
 
 
-def read_pretrained(folder: Path) -> Pretrained:
+def read_pretrained(folder: Path, elmo: ElmoSettings | None) -> Pretrained:
     found = Pretrained()
     rows: dict[str, int] = {}
-    for path in (folder / VECTORS, folder / ELMO):
-        if path.name == VECTORS or path.exists():
-            tensors, header = storage.load(read_bytes(path), str(path))
-            found.tensors |= tensors
-            found.sizes |= header["sizes"]
-            rows |= {term: row for row, term in enumerate(header.get("words", ()), 1)}
+    for path in [folder / VECTORS, *([folder / elmo.file] if elmo else [])]:
+        tensors, header = storage.load(read_bytes(path), str(path))
+        found.tensors |= tensors
+        found.sizes |= header["sizes"]
+        rows |= {term: row for row, term in enumerate(header.get("words", ()), 1)}
     found.entries = [e._replace(vector=rows.get(e.term, 0)) for e in read_entries(folder)]
     return found
+
+
+def add_vector_file(start: Pretrained, path: Path) -> None:
+    """Add the characters of a word2vec or GloVe text file, as the table "extra"."""
+    rows: dict[int, list[float]] = {}
+    width = 0
+    for number, line in filled_lines(read_text(path)):
+        token, _, values = line.strip().replace("\t", " ").partition(" ")
+        # word2vec's first line counts the rows and columns.
+        if len(token) == 1 and (width or " " in values.strip()):
+            try:
+                row = list(map(float, values.split()))
+            except ValueError:
+                row = []
+            width = width or len(row)
+            if not 0 < len(row) == width or not np.isfinite(row).all():
+                raise CnerError(f"{path}, line {number}: not a token and a full row of numbers.")
+            rows.setdefault(ord(normalise(token)), row)
+    if not rows:
+        raise CnerError(f"{path}: no vectors of single characters in word2vec or GloVe text form.")
+    table = torch.tensor([rows[key] for key in sorted(rows)])
+    start.sizes |= {"extra": len(rows), "extra_width": width}
+    start.tensors["extra.keys"] = torch.tensor(sorted(rows))
+    start.tensors["extra.vectors"] = SCALE * table / table.square().mean().sqrt().clip(1e-9)
 
 
 def table_keys(texts: Sequence[tuple[str, str]], unit: str) -> Ints:
@@ -60,5 +111,5 @@ def random_start(texts: Sequence[tuple[str, str]]) -> Pretrained:
     for unit in ("chars", "bigrams"):
         keys = torch.from_numpy(table_keys(texts, unit))
         start.sizes[unit], start.tensors[f"{unit}.keys"] = len(keys), keys
-        start.tensors[f"{unit}.vectors"] = 0.3 * torch.randn(len(keys), VECTOR_WIDTH)
+        start.tensors[f"{unit}.vectors"] = SCALE * torch.randn(len(keys), VECTOR_WIDTH)
     return start

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from thinc.api import Optimizer, Shim, get_torch_default_device
-from torch import Tensor
+from torch import Tensor, nn
 
 from ..errors import CnerError
 from ..network.batch import Batch
@@ -51,14 +51,31 @@ class TaggerShim(Shim):
         self._model, self._optimizer = network.to(get_torch_default_device()), None
 
     @one_thread()
-    def inherit(self, base: Tagger, labels: int) -> None:
-        """Start from a trained network, with room for labels after its own."""
+    def inherit(self, base: Tagger, sizes: Mapping[str, int]) -> None:
+        """Start from a trained network, with room for more labels after its own."""
         self.build(base.sizes, {})
         self._load(base.state_dict(), "The base pipeline")
         old = self.network.state_dict()
-        self.build({**base.sizes, "labels": labels}, {})
+        self.build({**base.sizes, **sizes}, {})
         for name, tensor in self.network.state_dict().items():
             tensor[tuple(map(slice, old[name].shape))] = old[name]
+
+    @one_thread()
+    def transfer(self, source: Tagger) -> None:
+        """Take another recogniser's first encoder, and the embedders that feed it."""
+        ours, theirs = (
+            nn.ModuleList([network.embedders, *list(network.encoders.values())[:1]]).state_dict()
+            for network in (self.network, source)
+        )
+        # A lattice's label vectors belong to its own task.
+        shapes = [{k: v.shape for k, v in x.items() if k != "1.labels"} for x in (ours, theirs)]
+        if shapes[0] != shapes[1]:
+            raise CnerError(
+                "The pipeline to transfer from must have the same embedders, first encoder and "
+                "pretrained folder."
+            )
+        for name in shapes[0]:
+            ours[name].copy_(theirs[name])
 
     def _load(self, tensors: Mapping[str, Tensor], name: str) -> None:
         try:

@@ -36,6 +36,9 @@ def evaluate(
     keep_inside: Annotated[
         bool, typer.Option("--keep-inside", help="With --ignore SYMPTOM, score those answers too.")
     ] = False,
+    by_type: Annotated[
+        bool, typer.Option("--by-type", help="Also score each folder of notes as a note type.")
+    ] = False,
     format: Annotated[
         str | None, typer.Option(help="The format of DATA, if its content does not tell.")
     ] = None,
@@ -53,6 +56,7 @@ def evaluate(
     from ..evaluation.report import render
     from ..evaluation.results import compare, predict, seen_by, seen_in
     from ..evaluation.scores import score
+    from ..evaluation.tokens import by_note_type
 
     outputs = [path for path in (output, html) if path]
     _check_apart(outputs, [path for path in (data, train) if path])
@@ -80,6 +84,8 @@ def evaluate(
             raise CnerError(f"{data}: no answers to score against.")
         scores = score(results, seen or seen_by(nlp))
         scores.update(ignored=ignore, skipped=len(tally.skipped))
+        if by_type:
+            scores["by_type"] = by_note_type(results)
         if "seen" in scores:
             scores["seen_from"] = "train" if train else "lexicon"
         if output:
@@ -122,5 +128,8 @@ def _print_scores(scores: dict[str, Any]) -> None:
     for name, value, basis in summary.findings(scores):
         print(f"{name:<27}{value:>6}  ({basis})")
     print("Errors:", ", ".join(f"{count} {kind}" for kind, count in scores["errors"].items()))
+    for name, row in scores.get("by_type", {}).items():
+        figures = (summary.percent(row[key]) for key in ("micro_f", "macro_f", "entity_accuracy"))
+        print("Token micro F {}, macro F {}, entity accuracy {}:".format(*figures), name or ".")
     for line in summary.caveats(scores):
         print(line)

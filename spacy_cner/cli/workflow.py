@@ -1,4 +1,4 @@
-"""The commands that project.yml runs after pretraining, and the one that lays a project out."""
+"""The commands that project.yml runs after training, and the one that lays a project out."""
 
 from pathlib import Path
 from typing import Annotated
@@ -23,35 +23,6 @@ def init(folder: Annotated[Path, typer.Argument(help="The folder to make.")]) ->
 
     lay_out(folder)
     print(f"Wrote {folder}. In it, run: spacy project run all")
-
-
-@command("train", context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
-def train(
-    context: typer.Context,
-    config: Annotated[Path, typer.Argument(help="A training config.")],
-    corpus: Annotated[Path, typer.Argument(help="A folder that `spacy cner prepare` wrote.")],
-    pretrained: Annotated[Path, typer.Argument(help="A folder that `spacy cner pretrain` wrote.")],
-    out: Annotated[Path, typer.Argument(help="The folder for model-best and model-last.")],
-    epochs: Annotated[int, typer.Option(min=1, help="Passes over the training notes.")] = 15,
-    base: Annotated[str, typer.Option(help="A trained pipeline to continue from.")] = "",
-    gpu_id: Annotated[int, typer.Option("--gpu-id", "-g", help="GPU, or -1 for the CPU.")] = -1,
-) -> None:
-    """Run `spacy train` for a number of epochs, then calibrate. Takes config overrides too."""
-    from spacy.cli._util import parse_config_overrides
-
-    from ..workflow import training
-
-    training.train(
-        config,
-        corpus,
-        out,
-        pretrained=pretrained,
-        base=base,
-        epochs=epochs,
-        gpu_id=gpu_id,
-        overrides=parse_config_overrides(context.args),
-    )
-    print(f"Wrote {out / 'model-best'}")
 
 
 @command("package")

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from spacy.attrs import ENT_IOB, ENT_TYPE, ORTH
+from spacy.attrs import ENT_IOB, ENT_TYPE, ORTH, POS, TAG
+from spacy.parts_of_speech import NAMES as POS_NAMES
 from spacy.strings import StringStore
 from spacy.tokens import DocBin
 from srsly import msgpack
@@ -59,6 +60,8 @@ def token_columns(records: Sequence[Record], attrs: list[int], ids: StringIds) -
         for start, end, label, _ in record.flat:
             starts.append(offset + start)
             kind[offset + start : offset + end] = ids[label]
+        if pos := record.parts_of_speech:
+            array[offset : offset + len(pos), attrs.index(TAG)] = [ids[tag] for tag in pos]
         offset += len(record.text)
     iob[kind != 0] = _INSIDE
     iob[starts] = _BEGIN
@@ -78,7 +81,8 @@ def write_docbin(records: Iterable[Record], path: Path) -> None:
     lengths = [len(record.text) for record in records]
     if sum(lengths) > MAX_CHARACTERS:
         raise CnerError(f"{path}: a DocBin holds at most {MAX_CHARACTERS:,} characters.")
-    model = DocBin(attrs=[ORTH, ENT_IOB, ENT_TYPE])
+    tagged = any(record.parts_of_speech for record in records)
+    model = DocBin(attrs=[ORTH, ENT_IOB, ENT_TYPE] + [TAG] * tagged)
     ids, pack = StringIds(), msgpack.Packer(use_bin_type=True).pack
     groups = []
     for record in records:
@@ -117,7 +121,7 @@ class _Reader:
         self.unpacker.feed(data)
         return self.unpacker.unpack()
 
-    def _text_and_ents(self, index: int) -> tuple[str, list[Entity]]:
+    def _tokens(self, index: int) -> tuple[str, list[Entity], tuple[str, ...]]:
         columns = dict(zip(self.docbin.attrs, self.docbin.tokens[index].T.tolist(), strict=True))
         words = [self.strings[orth] for orth in columns[ORTH]]
         spaces = self.docbin.spaces[index].ravel().tolist()
@@ -132,7 +136,10 @@ class _Reader:
             start += len(word) + space
         if any(spaces):
             words = [word + " " * space for word, space in zip(words, spaces, strict=True)]
-        return "".join(words), ents
+        tags = next((columns[attr] for attr in (TAG, POS) if any(columns.get(attr, ()))), ())
+        pairs = zip(tags, words, strict=False)
+        pos = (self.strings.get(tag) or POS_NAMES[tag] for tag, word in pairs for _ in word)
+        return "".join(words), ents, tuple(pos)
 
     def _spans(self, index: int, fragments: dict[int, Any]) -> tuple[Entity, ...]:
         """The spans under our key, or else under that of spaCy's span categoriser."""
@@ -155,16 +162,16 @@ class _Reader:
         if data.get(FORMAT_KEY, FORMAT) > FORMAT:
             raise CnerError("it was written by a newer spacy-cner; upgrade to read it")
         name, group = str(data.get(ID_KEY, name)), str(data.get(GROUP_KEY, name))
-        text, ents = self._text_and_ents(index)
+        text, ents, pos = self._tokens(index)
         spans = self._spans(index, dict(data.get(FRAGMENTS_KEY, ())))
-        record = Record(name, text, group, spans)
+        record = Record(name, text, group, spans, pos)
         if [e[:3] for e in record.flat] == [e[:3] for e in ents]:
             return record
         if GROUP_KEY not in data:
-            return Record(name, text, group, tuple({*spans, *ents}))
+            return Record(name, text, group, tuple({*spans, *ents}), pos)
         # Someone has corrected or predicted doc.ents since, and the spans are the old answers.
         self.tally.remark("Records whose doc.ents were changed, read from doc.ents alone")
-        return Record(name, text, group, tuple(ents))
+        return Record(name, text, group, tuple(ents), pos)
 
 
 def recognises(source: Source) -> bool:

@@ -1,6 +1,6 @@
 """The record that every reader yields."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -27,6 +27,8 @@ class Record:
     text: str
     group: str
     entities: tuple[Entity, ...] = ()
+    # One for each character, if the corpus has them.
+    parts_of_speech: tuple[str, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "entities", tuple(sorted(self.entities)))

@@ -9,6 +9,7 @@ import numpy as np
 from .confidence import calibration, precision_recall_curve
 from .matching import BOUNDARY, CORRECT, ERROR_KINDS, Match
 from .results import Result
+from .tokens import token_scores
 
 FORMAT = 1
 RESAMPLES = 1000
@@ -32,6 +33,7 @@ def score(results: Sequence[Result], seen: Callable[[str], bool] | None = None) 
         "overlap": overlap,
         "macro_f": strict.pop("macro_f"),
         "overlap_macro_f": overlap.pop("macro_f"),
+        "tokens": token_scores(results),
         "interval": _bootstrap(results),
         **(_recall_by_novelty(results, seen) if seen else {}),
         "errors": {kind: kinds[kind] for kind in ERROR_KINDS},

@@ -30,6 +30,9 @@ def findings(scores: dict[str, Any]) -> list[tuple[str, str, str]]:
         ("Strict F1", percent(scores["strict"]["f"]), basis),
         ("Macro F1", percent(scores["macro_f"]), "mean of the answers' labels"),
     ]
+    tokens = scores["tokens"]
+    lines.append(("Token micro F", percent(tokens["micro_f"]), "characters, outside ones too"))
+    lines.append(("Token macro F", percent(tokens["macro_f"]), "characters, mean of the labels"))
     for name in ("seen", "unseen"):
         if row := scores.get(name):
             basis = f"{row['correct']} of {row['gold']} answers"

@@ -75,6 +75,11 @@ class Batch:
         return self.chars << 21 | following
 
     @cached_property
+    def blanks(self) -> Ints:
+        """The rows of white space, all of which is normalised to these two characters."""
+        return np.flatnonzero((self.chars == ord(" ")) | (self.chars == ord("\n")))
+
+    @cached_property
     def words(self) -> Ints:
         """All matches, with `first` and `last` as rows of the batch."""
         words = np.concatenate([np.empty((0, 4), np.int64), *self.matches])
@@ -91,3 +96,26 @@ class Batch:
         """The forward and the backward walk."""
         first, last = self.words[:, 0], self.words[:, 1]
         return tuple(make_plan(self.lengths, first, last, reverse=r) for r in (False, True))
+
+
+class WordBatch(Batch):
+    """Windows whose units, and so whose rows, are words: the matches cover each text in order."""
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return np.array([len(words) for words in self.matches], dtype=np.int64)
+
+    @cached_property
+    def spelling(self) -> Batch:
+        """Each word as a window of characters."""
+        pairs = zip(self.texts, self.matches, strict=True)
+        return Batch([text[a : b + 1] for text, words in pairs for a, b, *_ in words.tolist()], [])
+
+    @cached_property
+    def blanks(self) -> Ints:
+        return np.flatnonzero([word.isspace() for word in self.spelling.texts])
+
+    @cached_property
+    def plans(self) -> tuple[Plan, ...]:
+        none = self.lengths[:0]
+        return tuple(make_plan(self.lengths, none, none, reverse=r) for r in (False, True))

@@ -3,9 +3,9 @@
 Its dynamic programs are serial and small, so they run on the CPU whatever the device.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -14,9 +14,30 @@ from torch import Tensor, nn
 
 from .batch import Ints
 from .linear import Linear
-from .tags import UNKNOWN, legal_transitions, read_spans, tag_count
+from .tags import UNKNOWN, legal_transitions, read_spans, shared_tags
 
 Floats = NDArray[np.float32]
+
+
+class Marginals(NamedTuple):
+    """All that the loss needs to know of a distribution over one window's tag sequences."""
+
+    tags: NDArray[np.floating]  # (units, tags) the probability of each tag
+    pairs: NDArray[np.floating]  # (tags, tags) the expected count of each transition
+
+
+def _marginals(scores: Tensor, moves: Tensor, offsets: Ints) -> tuple[float, Floats, NDArray]:
+    """The sum of the windows' log partitions, and their marginals, as one array of each kind."""
+    from .crf_kernel import forward_backward
+
+    tags, weights = (x.detach().cpu().numpy().astype("f") for x in (scores, moves))
+    pairs = np.zeros((len(offsets) - 1, *weights.shape))
+    no_path = np.empty(0, np.int64), np.empty(0)
+    total = sum(
+        forward_backward(tags[start:end], weights, own, *no_path)
+        for (start, end), own in zip(pairwise(offsets), pairs, strict=True)
+    )
+    return total, tags, pairs
 
 
 class _LogPartition(torch.autograd.Function):
@@ -24,15 +45,8 @@ class _LogPartition(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, scores: Tensor, transitions: Tensor, offsets: Ints) -> Tensor:
-        from .crf_kernel import forward_backward
-
-        marginals, moves = (x.detach().cpu().numpy().astype("f") for x in (scores, transitions))
-        pairs, no_path = np.zeros(moves.shape), (np.empty(0, np.int64), np.empty(0))
-        total = sum(
-            forward_backward(marginals[start:end], moves, pairs, *no_path)
-            for start, end in pairwise(offsets)
-        )
-        ctx.save_for_backward(*(torch.from_numpy(x).to(scores) for x in (marginals, pairs)))
+        total, tags, pairs = _marginals(scores, transitions, offsets)
+        ctx.save_for_backward(*(torch.from_numpy(x).to(scores) for x in (tags, pairs.sum(0))))
         return torch.tensor(total, dtype=torch.float64)
 
     @staticmethod
@@ -44,20 +58,27 @@ class Crf(nn.Module):
     """Scores each tag, (N, inputs) to (N, tags), and whole sequences of them by (16)."""
 
     barred: Tensor
+    shared: Tensor
 
-    def __init__(self, sizes: Mapping[str, int], inputs: int) -> None:
+    def __init__(self, sizes: Mapping[str, int], inputs: int, *, scheme: str) -> None:
         super().__init__()
-        tags = tag_count(sizes["labels"])
+        shared = torch.from_numpy(shared_tags(sizes["labels"], scheme))
+        tags = int(shared.max()) + 1
         self.emit = Linear(inputs, tags)
         self.transitions = nn.Parameter(torch.zeros(tags, tags))
         barred = torch.from_numpy(~legal_transitions(sizes["labels"]))
         self.register_buffer("barred", barred, persistent=False)
+        self.register_buffer("shared", shared, persistent=False)
 
     def forward(self, h: Tensor) -> Tensor:
-        return self.emit(h)
+        return self._as_biluo(self.emit(h), 1)
 
     def legal(self) -> Tensor:
-        return self.transitions.masked_fill(self.barred, -torch.inf)
+        moves = self._as_biluo(self._as_biluo(self.transitions, 0), 1)
+        return moves.masked_fill(self.barred, -torch.inf)
+
+    def _as_biluo(self, x: Tensor, dim: int) -> Tensor:
+        return x if x.shape[dim] == len(self.shared) else x.index_select(dim, self.shared)
 
     def loss(self, scores: Tensor, tags: Ints, offsets: Ints) -> Tensor:
         """Minus the log of (17), summed over windows. An UNKNOWN tag stands for any."""
@@ -66,6 +87,20 @@ class Crf(nn.Module):
         moves = self.legal()
         every, right = (_LogPartition.apply(x, moves, offsets) for x in (scores, agreeing))
         return every - right
+
+    def marginals(self, scores: Tensor, offsets: Ints) -> list[Marginals]:
+        _, tags, pairs = _marginals(scores, self.legal(), offsets)
+        return list(map(Marginals, np.split(tags, offsets[1:-1]), pairs))
+
+    def imitation(self, scores: Tensor, taught: Sequence[Marginals], offsets: Ints) -> Tensor:
+        """The loss averaged over a teacher's sequences. (16) is linear, so marginals suffice."""
+        tags, pairs = np.concatenate([m.tags for m in taught]), sum(m.pairs for m in taught)
+        moves = self.legal()
+        expected = sum(
+            (x.nan_to_num(neginf=0) * torch.as_tensor(weights).to(x)).sum()
+            for x, weights in ((scores, tags), (moves, pairs))
+        )
+        return _LogPartition.apply(scores, moves, offsets) - expected
 
     def decode(self, scores: Floats) -> tuple[Ints, Ints, Ints, NDArray[np.float64]]:
         """The spans of one sequence's best tags: starts, ends, label numbers and probabilities.

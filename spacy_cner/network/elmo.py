@@ -9,12 +9,11 @@ from torch.nn.functional import layer_norm
 from ..errors import CnerError
 from .batch import Batch, Plan
 from .embed import Index
+from .frozen import Remembered
 from .lattice import Lstm
 from .linear import Linear
 
 LAYERS = 3
-# Characters whose frozen layers are kept through a training run: 0.8 kB each at width 64.
-CACHE_LIMIT = 1_000_000
 
 
 class LanguageModel(nn.Module):
@@ -54,27 +53,33 @@ class BiLm(nn.Module):
 
 
 class Elmo(nn.Module):
-    """(15), projected to (N, width)."""
+    """(15), with each direction projected to `width`: (N, 2 * width)."""
 
     def __init__(self, sizes: Mapping[str, int], *, width: int) -> None:
         super().__init__()
         if "elmo_width" not in sizes:
             raise CnerError(
-                "ELMo needs a pretrained language model. Run `spacy cner pretrain`, and give its "
-                "folder as [initialize.components.ner] pretrained."
+                "ELMo needs a pretrained language model. Run `spacy cner pretrain`, and set "
+                "`pretrained` and `elmo` in [initialize.components.ner]."
             )
-        self.outputs = width
+        self.outputs = 2 * width
         self.bilm = BiLm(sizes["elmo_chars"], sizes["elmo_width"]).requires_grad_(False)
         self.mix = nn.Parameter(torch.zeros(LAYERS))
-        self.project = Linear(2 * sizes["elmo_width"], width, bias=False)
-        self.cache: dict[str, Tensor] = {}
-        self.cached = 0
+        self.projections = nn.ModuleList(
+            Linear(sizes["elmo_width"], width, bias=False) for _ in range(2)
+        )
+        self.remembered = Remembered()
 
     def adopt(self, pretrained: Mapping[str, Tensor]) -> None:
         self.bilm.load_state_dict({k: pretrained[f"elmo.{k}"] for k in self.bilm.state_dict()})
 
     def forward(self, batch: Batch) -> Tensor:
-        layers = self._remembered(batch) if torch.is_grad_enabled() else self.bilm(batch)
+        if torch.is_grad_enabled():
+            layers = list(
+                self.remembered(lambda b: torch.stack(self.bilm(b)).half(), batch).float()
+            )
+        else:
+            layers = self.bilm(batch)
         # The projection learns (15)'s scale. The constant starts ELMo at the size of the other
         # inputs and slows its learning; without that it drowns them and adds nothing.
         s_0, s_1, s_2 = 0.3 * self.mix.softmax(0)
@@ -82,18 +87,4 @@ class Elmo(nn.Module):
             (s_0 * h_0).addcmul_(h_1, s_1).addcmul_(h_2, s_2)
             for h_0, h_1, h_2 in (layers[:LAYERS], layers[LAYERS:])
         ]
-        return self.project(torch.cat(mixed, 1))
-
-    @torch.no_grad()
-    def _remembered(self, batch: Batch) -> list[Tensor]:
-        """The frozen layers, computed once for each window that training meets."""
-        fresh = {}
-        if new := [text for text in dict.fromkeys(batch.texts) if text not in self.cache]:
-            stacked = torch.stack(self.bilm(Batch(new, []))).half()
-            layers = stacked.split([len(text) for text in new], 1)
-            fresh = dict(zip(new, layers, strict=True))
-            if self.cached < CACHE_LIMIT:
-                self.cache |= fresh
-                self.cached += sum(map(len, new))
-        windows = [fresh[text] if text in fresh else self.cache[text] for text in batch.texts]
-        return list(torch.cat(windows, 1).to(self.mix.dtype))
+        return torch.cat([f(x) for f, x in zip(self.projections, mixed, strict=True)], 1)

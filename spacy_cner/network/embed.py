@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
+from ..errors import CnerError
 from .batch import Batch, Ints
 
 
@@ -26,17 +27,31 @@ class Index(nn.Module):
 
 
 class Table(nn.Module):
-    """The vector of each of a batch's `unit`s, "chars" or "bigrams": (N, vector_width)."""
+    """Each character's row of a pretrained table: "chars", "bigrams", or "extra" from a file."""
 
-    def __init__(self, sizes: Mapping[str, int], *, unit: str, tune: bool) -> None:
+    def __init__(self, sizes: Mapping[str, int], *, name: str, tune: bool) -> None:
         super().__init__()
-        self.unit, self.outputs = unit, sizes["vector_width"]
-        self.index = Index(sizes[unit])
-        self.vectors = nn.Parameter(torch.zeros(sizes[unit] + 1, self.outputs), tune)
+        if name not in sizes:
+            raise CnerError("This config needs a file of character vectors: set --vars.vectors.")
+        self.name, self.outputs = name, sizes.get(f"{name}_width", sizes["vector_width"])
+        self.index = Index(sizes[name])
+        self.vectors = nn.Parameter(torch.zeros(sizes[name] + 1, self.outputs), tune)
 
     def adopt(self, pretrained: Mapping[str, Tensor]) -> None:
-        self.index.keys.copy_(pretrained[f"{self.unit}.keys"])
-        self.vectors.data[1:] = pretrained[f"{self.unit}.vectors"]
+        self.index.keys.copy_(pretrained[f"{self.name}.keys"])
+        self.vectors.data[1:] = pretrained[f"{self.name}.vectors"]
 
     def forward(self, batch: Batch) -> Tensor:
-        return self.vectors.index_select(0, self.index(getattr(batch, self.unit)))
+        keys = batch.bigrams if self.name == "bigrams" else batch.chars
+        return self.vectors.index_select(0, self.index(keys))
+
+
+class RandomTable(Table):
+    """A table of characters that starts at random."""
+
+    def __init__(self, sizes: Mapping[str, int], *, width: int) -> None:
+        super().__init__({**sizes, "chars_width": width}, name="chars", tune=True)
+        nn.init.normal_(self.vectors, std=0.3)
+
+    def adopt(self, pretrained: Mapping[str, Tensor]) -> None:
+        self.index.keys.copy_(pretrained["chars.keys"])

@@ -87,6 +87,19 @@ class Lstm(nn.Module):
         return scan(projected, _NO_WORDS, self.w_c, _NO_WORDS, _NO_WORDS, plan)
 
 
+class BiLstm(nn.Module):
+    """The plain encoder: (N, inputs) to (N, 2 * width)."""
+
+    def __init__(self, sizes: Mapping[str, int], inputs: int, *, width: int) -> None:
+        super().__init__()
+        self.outputs = 2 * width
+        self.directions = nn.ModuleList(Lstm(inputs, width) for _ in range(2))
+
+    def forward(self, x: Tensor, batch: Batch) -> Tensor:
+        pairs = zip(self.directions, batch.plain_plans, strict=True)
+        return torch.cat([lstm(x, plan) for lstm, plan in pairs], 1)
+
+
 class LatticeLstm(nn.Module):
     """One direction: characters (N, inputs) and words (M, word_inputs) to (N, width)."""
 
@@ -106,12 +119,13 @@ class Lattice(nn.Module):
 
     vectors: Tensor
 
-    def __init__(self, sizes: Mapping[str, int], inputs: int, *, width: int) -> None:
+    def __init__(self, sizes: Mapping[str, int], inputs: int, *, width: int, labels: bool) -> None:
         super().__init__()
         self.outputs = 2 * width
         # Row 0 serves a term with no vector, and a term with no label.
         self.register_buffer("vectors", torch.zeros(sizes["words"] + 1, sizes["vector_width"]))
-        self.labels = nn.Parameter(0.2 * torch.randn(sizes["labels"] + 1, sizes["vector_width"]))
+        shape = sizes["labels"] + 1, sizes["vector_width"]
+        self.labels = nn.Parameter(0.2 * labels * torch.randn(shape), requires_grad=labels)
         self.dropout = Dropout()
         self.directions = nn.ModuleList(
             LatticeLstm(inputs, sizes["vector_width"], width) for _ in range(2)

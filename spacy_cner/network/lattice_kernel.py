@@ -9,6 +9,7 @@ from torch import Tensor
 from .batch import Plan
 from .linear import rounded
 from .matmul import Packed, multiply, pack, scratch
+from .precision import halved
 from .simd import ONE, Floats, Ints, gate_exp, inline, kernel, sigmoid, tanh
 
 
@@ -207,6 +208,7 @@ class _Scan(torch.autograd.Function):
             map(torch.from_numpy, _run(x_c, x_w, packed, len(weights[0]), plan, keep=True))
         )
         ctx.plan, ctx.shapes = plan, [x.shape for x in inputs[:2]]
+        ctx.mixed = torch.is_autocast_enabled("cpu")
         ctx.save_for_backward(*inputs[2:], *state)
         return state[0][:-1]
 
@@ -220,12 +222,18 @@ class _Scan(torch.autograd.Function):
         _backward(d_h, transposed, tuple(plan), _arrays(*state), _arrays(d_x_c, d_x_w, d_links))
 
         def states(at: Ints, order: Ints) -> Tensor:
-            return h.index_select(0, torch.from_numpy(at[order.argsort()])).T
+            return h.index_select(0, torch.from_numpy(at[order.argsort()]))
 
-        d_w_c = states(plan.previous, plan.rows) @ d_x_c[:, : w_c.shape[1]]
+        def product(inputs: Tensor, d_outputs: Tensor) -> Tensor:
+            if ctx.mixed:
+                return (halved(inputs).T @ halved(d_outputs)).float()
+            return inputs.T @ d_outputs
+
+        d_w_c = product(states(plan.previous, plan.rows), d_x_c[:, : w_c.shape[1]])
         if not len(w_w):
             return None, d_x_c, None, d_w_c, None, None
-        return None, d_x_c, d_x_w, d_w_c, states(plan.sources, plan.words) @ d_x_w, c_w.T @ d_links
+        d_w_w = product(states(plan.sources, plan.words), d_x_w)
+        return None, d_x_c, d_x_w, d_w_c, d_w_w, product(c_w, d_links)
 
 
 def scan_on_cpu(

@@ -6,6 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from .precision import HalvedProduct
+
 if TYPE_CHECKING:
     from .matmul import Packed
 
@@ -28,6 +30,8 @@ def forget(weights: list[Tensor]) -> None:
 
 class Linear(nn.Linear):
     def forward(self, x: Tensor) -> Tensor:
+        if x.is_cpu and torch.is_grad_enabled() and torch.is_autocast_enabled("cpu"):
+            return HalvedProduct.apply(x, self.weight, self.bias)
         if torch.is_grad_enabled() or not x.is_cpu or x.dtype != torch.float32:
             return super().forward(x)
         from .matmul import affine

@@ -7,9 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .batch import Batch
+from ..errors import CnerError
+from ..text.segmenting import segment
+from .batch import Batch, Ints, WordBatch
 from .crf import Crf
 from .dropout import Dropout
+from .lattice import Lattice
+from .softmax import PartOfSpeech
 from .tags import edge_tags
 
 Part = Callable[..., Any]
@@ -21,37 +25,63 @@ class Parts(NamedTuple):
     embedders: Mapping[str, Part]
     encoders: Mapping[str, Part]
     decoder: Part
+    pos: Part | None
 
 
 class Tagger(nn.Module):
     edges: Tensor
 
-    def __init__(self, parts: Parts, sizes: Mapping[str, int]) -> None:
+    def __init__(self, parts: Parts, sizes: Mapping[str, Any]) -> None:
         super().__init__()
-        self.sizes = dict(sizes)
+        self.sizes = sizes = dict(sizes)
         embedders = {name: make(sizes) for name, make in sorted(parts.embedders.items())}
         self.embedders, self.encoders = nn.ModuleDict(embedders), nn.ModuleDict()
-        width = sum(embedder.outputs for embedder in embedders.values())
+        width, widths = sum(embedder.outputs for embedder in embedders.values()), {}
         for name, make in sorted(parts.encoders.items()):
             self.encoders[name] = encoder = make(sizes, width)
-            width = encoder.outputs
+            width = widths[name] = encoder.outputs
         self.decoder: Crf = parts.decoder(sizes, width)
+        self.pos: PartOfSpeech | None = parts.pos(sizes, widths) if parts.pos else None
         self.dropout = Dropout()
         edges = np.where(edge_tags(sizes["labels"]), -np.inf, 0).astype("f")
         self.register_buffer("edges", torch.from_numpy(edges), persistent=False)
+
+        units = {hasattr(embedder, "reads_words") for embedder in embedders.values()}
+        units |= {False for encoder in self.encoders.values() if isinstance(encoder, Lattice)}
+        if len(units) > 1:
+            raise CnerError(
+                "The model mixes parts that read words with parts that read characters. "
+                "Set the default ones, chars, bigrams and lattice, to null."
+            )
+        self.reads_words = True in units
 
     def set_dropout(self, rate: float) -> None:
         for module in self.modules():
             if isinstance(module, Dropout):
                 module.rate = rate
 
-    def forward(self, batch: Batch) -> Tensor:
-        """Each character's score for each tag, (N, tags)."""
-        x = torch.cat([embedder(batch) for embedder in self.embedders.values()], 1)
-        for encoder in self.encoders.values():
-            x = encoder(self.dropout(x), batch)
-        scores = self.decoder(self.dropout(x))
-        # No entity starts or ends on white space, all of which is normalised to these two.
-        (blank,) = ((batch.chars == ord(" ")) | (batch.chars == ord("\n"))).nonzero()
-        rows = torch.as_tensor(blank, device=x.device)
+    def batch(self, texts: list[str], matches: list[Ints]) -> Batch:
+        """Windows and their lexicon matches, in this network's units."""
+        if self.reads_words:
+            return WordBatch(texts, list(map(segment, texts, matches)))
+        return Batch(texts, matches)
+
+    def embed(self, batch: Batch) -> Tensor:
+        return torch.cat([embedder(batch) for embedder in self.embedders.values()], 1)
+
+    def encode(self, x: Tensor, batch: Batch, *, after: str = "", until: str = "") -> Tensor:
+        """Through the encoders: all, or those whose names sort after `after`, up to `until`."""
+        for name, encoder in self.encoders.items():
+            if after < name <= (until or name):
+                x = encoder(self.dropout(x), batch)
+        return x
+
+    def score(self, h: Tensor, batch: Batch) -> Tensor:
+        scores = self.decoder(self.dropout(h))
+        # No entity starts or ends on white space.
+        rows = torch.as_tensor(batch.blanks, device=h.device)
         return scores.index_add(0, rows, self.edges.expand(len(rows), -1))
+
+    def forward(self, batch: Batch) -> Tensor:
+        """Each unit's score for each tag, (N, tags)."""
+        return self.score(self.encode(self.embed(batch), batch), batch)

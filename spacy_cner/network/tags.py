@@ -44,3 +44,26 @@ def read_spans(tags: Ints) -> tuple[Ints, Ints, Ints]:
     label, role = np.divmod(tags[rows] - 1, 4)
     opens = (role == BEGIN) | (role == UNIT)
     return rows[opens], rows[role >= LAST] + 1, label[opens]
+
+
+def shared_tags(labels: int, scheme: str) -> Ints:
+    """The tag of `scheme` that each BILUO tag is written as.
+
+    Legal sequences of the two schemes pair off one to one. So a BIO model is exactly a BILUO one
+    in which U has the scores of B, and L those of I.
+    """
+    label, role = np.divmod(np.arange(4 * labels), 4)
+    if scheme == "BIO":
+        return np.concatenate([[OUTSIDE], 2 * label + 1 + np.isin(role, (INSIDE, LAST))])
+    return np.arange(tag_count(labels))
+
+
+def widen(tags: Ints, starts: Ints) -> Ints:
+    """Characters' tags as those of the words at `starts`. A word goes to its first entity."""
+    widened, free = np.where(tags[starts] == UNKNOWN, UNKNOWN, OUTSIDE), 0
+    for start, end, label in zip(*read_spans(tags.clip(OUTSIDE)), strict=True):
+        first, stop = int(starts.searchsorted(start, "right")) - 1, int(starts.searchsorted(end))
+        if first >= free:
+            write_spans(widened, [(first, stop, int(label))])
+            free = stop
+    return widened

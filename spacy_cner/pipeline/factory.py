@@ -6,10 +6,12 @@ from spacy.language import Language
 from thinc.api import Model
 
 from ..architectures import layers
-from . import gold, scoring
+from ..network.objective import Objective
+from . import reader, scoring
+from .learning import Learner
 from .recogniser import Recogniser
 
-__all__ = ["gold", "layers", "make_recogniser", "scoring"]
+__all__ = ["layers", "make_recogniser", "reader", "scoring"]
 
 # No ELMo here: it needs pretraining, and `nlp.initialize()` should work without.
 DEFAULT_MODEL = {
@@ -34,6 +36,10 @@ DEFAULT_MODEL = {
         "overwrite_ents": False,
         "min_confidence": 0.4,
         "match_dropout": 0.1,
+        "cross_fit": True,
+        "mixed_precision": False,
+        "adversarial": 0.0,
+        "consistency": 0.0,
         "scorer": {"@scorers": "spacy-cner.Scorer.v1"},
     },
     default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
@@ -47,6 +53,10 @@ def make_recogniser(
     overwrite_ents: bool,
     min_confidence: float,
     match_dropout: float,
+    cross_fit: bool,
+    mixed_precision: bool,
+    adversarial: float,
+    consistency: float,
     scorer: Callable | None,
 ) -> Recogniser:
     return Recogniser(
@@ -57,6 +67,8 @@ def make_recogniser(
         split_tokens=split_tokens,
         overwrite_ents=overwrite_ents,
         min_confidence=min_confidence,
-        match_dropout=match_dropout,
+        learner=Learner(
+            Objective(mixed_precision, adversarial, consistency), match_dropout, cross_fit
+        ),
         scorer=scorer,
     )

@@ -1,32 +1,33 @@
 """Training windows, taken from a reference document's character offsets."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
-from pathlib import Path
-from typing import Any, NamedTuple, cast
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from spacy.attrs import ENT_IOB, ENT_TYPE, IDX, LENGTH
-from spacy.language import Language
-from spacy.tokens import Doc, DocBin
-from spacy.training import Example
-from spacy.training.corpus import walk_corpus
-from spacy.util import registry
+from spacy.attrs import ENT_IOB, IDX, LENGTH
+from spacy.tokens import Doc
 
 from ..corpus.docbin import GROUP_KEY
 from ..errors import CnerError
 from ..network.batch import Ints
+from ..network.crf import Marginals
 from ..network.tags import OUTSIDE, UNKNOWN, write_spans
 from ..text.mention import Mention
 from ..text.normalise import normalise
+from ..text.segmenting import parts_of_speech
 from ..text.windows import cut
+from .tokenizer import text_of
+
+TAUGHT_KEY = "cner_taught"
 
 
 class Sample(NamedTuple):
     text: str  # normalised
     tags: Ints
+    parts_of_speech: Ints
     group: str
+    taught: Marginals | None = None
 
 
 def mentions_of(doc: Doc) -> list[Mention]:
@@ -40,9 +41,24 @@ def group_of(doc: Doc) -> str:
     return hashlib.sha256(normalise(doc.text).encode()).hexdigest()
 
 
-def samples_of(doc: Doc, labels: Sequence[str], window: int) -> Iterator[Sample]:
+def parts_of_speech_of(doc: Doc) -> list[str]:
+    """Each character's: the document's own if it has any, else jieba's."""
+    if doc.has_annotation("TAG") or doc.has_annotation("POS"):
+        return [token.tag_ or token.pos_ for token in doc for _ in token.text_with_ws]
+    return parts_of_speech(normalise(doc.text))
+
+
+def samples_of(
+    doc: Doc, labels: Sequence[str], window: int, pos_names: Sequence[str]
+) -> Iterator[Sample]:
     """Entities lose white space at their edges. A token with no annotation may take any tag."""
-    text, mentions, group = normalise(doc.text), mentions_of(doc), group_of(doc)
+    if lesson := doc.user_data.get(TAUGHT_KEY):
+        if lesson.labels != tuple(labels):
+            raise CnerError("The teachers' labels are not this pipeline's. Run the teach step.")
+        unknown = np.full(len(lesson.text), UNKNOWN)
+        yield Sample(lesson.text, unknown, unknown, "", lesson.marginals)
+        return
+    text, mentions, group = normalise(text_of(doc)), mentions_of(doc), group_of(doc)
     tags = np.full(len(text), OUTSIDE)
     tokens = doc.to_array([ENT_IOB, IDX, LENGTH])
     for _, start, length in tokens[tokens[:, 0] == 0].tolist():
@@ -53,32 +69,8 @@ def samples_of(doc: Doc, labels: Sequence[str], window: int) -> Iterator[Sample]
         if kept := len(text[start:end].strip()):
             first = end - len(text[start:end].lstrip())
             write_spans(tags, [(first, first + kept, labels.index(label))])
+    pos = np.full(len(text), UNKNOWN)
+    if numbers := {name: number for number, name in enumerate(pos_names)}:
+        pos[:] = [numbers.get(name, UNKNOWN) for name in parts_of_speech_of(doc)]
     for start, end, _, _ in cut(text, window, mentions):
-        yield Sample(text[start:end], tags[start:end], group)
-
-
-@registry.readers("spacy-cner.Windows.v1")
-def create_reader(path: str | None) -> Callable[[Language], Iterator[Example]]:
-    """DocBins as one example a window, so that a batch mixes many notes, however long they are."""
-
-    def read(nlp: Language) -> Iterator[Example]:
-        if path is None:
-            raise CnerError("No training data: give --paths.train.")
-        ours = (pipe for name, pipe in nlp.components if nlp.get_pipe_meta(name).factory == "cner")
-        window = cast(Any, next(ours)).model.attrs["window"]
-        for file in walk_corpus(Path(path), ".spacy"):
-            for doc in DocBin().from_disk(file).get_docs(nlp.vocab):
-                yield from (Example(nlp.make_doc(part.text), part) for part in _parts(doc, window))
-
-    return read
-
-
-def _parts(doc: Doc, window: int) -> Iterator[Doc]:
-    ends = [end for _, end, _, _ in cut(normalise(doc.text), window, mentions_of(doc))]
-    edges = np.unique(np.searchsorted(doc.to_array(IDX), [0, *ends])).tolist()
-    entities: Any = doc.to_array([ENT_IOB, ENT_TYPE])
-    group = group_of(doc)
-    for start, end in pairwise(edges):
-        words, spaces = zip(*((t.text, bool(t.whitespace_)) for t in doc[start:end]), strict=True)
-        part = Doc(doc.vocab, words=list(words), spaces=list(spaces), user_data={GROUP_KEY: group})
-        yield part.from_array([ENT_IOB, ENT_TYPE], entities[start:end])
+        yield Sample(text[start:end], tags[start:end], pos[start:end], group)

@@ -7,8 +7,9 @@ from itertools import chain, tee
 import numpy as np
 from thinc.api import Model
 
-from ..network.batch import Batch
-from ..network.crf import Crf, Floats
+from ..network.batch import Ints, WordBatch
+from ..network.crf import Floats
+from ..network.tagger import Tagger
 from ..network.threads import spread
 from ..text.matching import Matcher
 from ..text.mention import Mention
@@ -20,12 +21,14 @@ from .calibration import calibrated
 CPU_CHUNK, GPU_CHUNK = 3_000, 200_000
 
 Piece = tuple[str, Window]
+# A window's tag scores, less its margins. If its units are words, their offsets in the text.
+Scored = tuple[Floats, Ints | None]
 
 
 @dataclass
 class Inference:
     model: Model
-    crf: Crf
+    network: Tagger
     matcher: Matcher
     calibration: Sequence[float]
     min_confidence: float
@@ -41,7 +44,7 @@ class Inference:
             yield list(self._decode(windows, scores))
 
     def _chunks(self, pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
-        limit = CPU_CHUNK if self.crf.transitions.is_cpu else GPU_CHUNK
+        limit = CPU_CHUNK if self.network.edges.is_cpu else GPU_CHUNK
         chunk, size = [], 0
         for piece in pieces:
             chunk.append(piece)
@@ -52,27 +55,35 @@ class Inference:
         if chunk:
             yield chunk
 
-    def _score(self, chunk: list[Piece]) -> list[Floats]:
-        """Each window's tag scores, less its margins."""
+    def _score(self, chunk: list[Piece]) -> list[Scored]:
         texts = [text for text, _ in chunk]
-        batch = Batch(texts, [self.matcher(text) for text in texts])
+        batch = self.network.batch(texts, [self.matcher(text) for text in texts])
         scores, offsets = self.model.predict(batch).cpu().numpy(), batch.offsets.tolist()
-        return [
-            scores[offsets[index] + window.before : offsets[index + 1] - window.after]
-            for index, (_, window) in enumerate(chunk)
-        ]
+        scored: list[Scored] = []
+        for index, (_, window) in enumerate(chunk):
+            own = scores[offsets[index] : offsets[index + 1]]
+            if isinstance(batch, WordBatch):
+                starts = batch.matches[index][:, 0] + window.start - window.before
+                inside = (window.start <= starts) & (starts < window.end)
+                scored.append((own[inside], starts[inside]))
+            else:
+                scored.append((own[window.before : len(own) - window.after], None))
+        return scored
 
-    def _decode(self, windows: list[Window], scores: Iterator[Floats]) -> Iterator[Mention]:
+    def _decode(self, windows: list[Window], scores: Iterator[Scored]) -> Iterator[Mention]:
         """Windows are decoded as one sequence, so an entity may cross from one to the next.
 
         To bound memory, a long text's sequence starts afresh at the end of a sentence.
         """
-        labels, offset, run = self.matcher.labels, 0, []
+        crf, labels, offset, run = self.network.decoder, self.matcher.labels, 0, []
         for window in windows:
             run.append(next(scores))
             if window is windows[-1] or (not window.after and window.end - offset > CPU_CHUNK):
-                joined, run = np.concatenate(run), []
-                starts, ends, numbers, probabilities = self.crf.decode(joined)
+                (tags, words), run = zip(*run, strict=True), []
+                starts, ends, numbers, probabilities = crf.decode(np.concatenate(tags))
+                if words[0] is not None:
+                    edges = np.concatenate([*words, [window.end]]) - offset
+                    starts, ends = edges[starts], edges[ends]
                 confidences = calibrated(probabilities, self.calibration)
                 columns = (x.tolist() for x in (starts, ends, numbers, confidences))
                 for start, end, number, confidence in zip(*columns, strict=True):

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 import srsly
+import torch
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
@@ -15,23 +16,29 @@ from spacy.training import Example, validate_examples, validate_get_examples
 from spacy.util import load_model
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer
-from torch import Tensor
 
-from ..architectures.pretrained import random_start, read_entries, read_pretrained
+from ..architectures.pretrained import (
+    add_vector_file,
+    elmo_settings,
+    random_start,
+    read_entries,
+    read_pretrained,
+)
 from ..architectures.shim import TaggerShim
 from ..corpus.decoding import decode, read_bytes
 from ..errors import CnerError
-from ..network.batch import Batch
 from ..network.threads import one_thread
 from ..text.lexicon import Entry, Lexicon, entity_entries, entity_groups
-from ..text.matching import CrossFit, Matcher
+from ..text.matching import Matcher
 from ..text.mention import Mention
 from ..text.normalise import normalise
 from . import calibration
 from .entities import set_entities
-from .gold import Sample, group_of, mentions_of, samples_of
+from .gold import TAUGHT_KEY, group_of, mentions_of, parts_of_speech_of
 from .inference import Inference
+from .learning import Learner
 from .terms import Terms, user_entries
+from .tokenizer import text_of
 
 FORMAT = 1
 FILES = ("cfg", "lexicon.tsv", "weights.safetensors")
@@ -50,16 +57,19 @@ class Recogniser(TrainablePipe):
         split_tokens: bool,
         overwrite_ents: bool,
         min_confidence: float,
-        match_dropout: float,
+        learner: Learner,
         scorer: Callable | None,
     ) -> None:
         self.vocab, self.model, self.name, self.scorer = vocab, model, name, scorer
         self.spans_key, self.split_tokens = spans_key, split_tokens
-        self.overwrite_ents, self.match_dropout = overwrite_ents, match_dropout
-        self.min_confidence = min_confidence
-        self.cfg: dict[str, Any] = {"labels": [], "calibration": calibration.UNCALIBRATED}
+        self.overwrite_ents, self.min_confidence = overwrite_ents, min_confidence
+        self.learner = learner
+        self.cfg: dict[str, Any] = {
+            "labels": [],
+            "pos": [],
+            "calibration": calibration.UNCALIBRATED,
+        }
         self.matcher = Matcher(Lexicon(), ())
-        self._cross_fit: CrossFit | None = None
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -113,11 +123,10 @@ class Recogniser(TrainablePipe):
                 yield doc
 
     def _stream(self, docs: Iterable[Doc]) -> Iterator[list[Mention]]:
-        crf = self.shim.network.decoder
         fitted = tuple(self.cfg["calibration"])
         floor = 0.0 if fitted == calibration.UNCALIBRATED else self.min_confidence
-        infer = Inference(self.model, crf, self.matcher, fitted, floor)
-        return infer(doc.text for doc in docs)
+        infer = Inference(self.model, self.shim.network, self.matcher, fitted, floor)
+        return infer(map(text_of, docs))
 
     def initialize(
         self,
@@ -125,33 +134,50 @@ class Recogniser(TrainablePipe):
         *,
         nlp: Language | None = None,
         pretrained: str | None = None,
+        elmo: dict[str, Any] | None = None,
+        vectors: str | None = None,
+        transfer: str | None = None,
         base: str | None = None,
     ) -> None:
-        """Start from a pretrained folder, from the trained pipeline `base`, or at random."""
+        """Start from a pretrained folder, from the trained pipeline `base`, or at random.
+
+        elmo: which of the folder's language models. vectors: a file of character vectors.
+        transfer: a trained pipeline whose first layer to start from.
+        """
         validate_get_examples(get_examples, "Recogniser.initialize")
-        docs = [example.reference for example in get_examples()]
+        references = {id(example.reference): example.reference for example in get_examples()}
+        docs = [doc for doc in references.values() if TAUGHT_KEY not in doc.user_data]
         groups = entity_groups((e.text, e.label_, group_of(doc)) for doc in docs for e in doc.ents)
         parent = recogniser_of(load_model(base)) if base else None
         seen = sorted({label for labels in groups.values() for label in labels})
         labels = list(dict.fromkeys([*(parent.labels if parent else ()), *self.labels, *seen]))
         if not labels:
             raise CnerError("The training data has no entities in doc.ents.")
+        tagged = {t for doc in docs for t in parts_of_speech_of(doc)} if self.shim.parts.pos else ()
+        pos = [*(parent.cfg["pos"] if parent else ()), *sorted(tagged)]
+        pos = list(filter(None, dict.fromkeys(pos)))
+        sizes = {"labels": len(labels), "parts_of_speech": len(pos)}
         if parent:
-            self.shim.inherit(parent.shim.network, len(labels))
+            self.shim.inherit(parent.shim.network, sizes)
             entries = read_entries(Path(pretrained)) if pretrained else []
             entries += _inherited(parent.lexicon, groups)
         else:
-            texts = ((normalise(doc.text), group_of(doc)) for doc in docs)
-            start = read_pretrained(Path(pretrained)) if pretrained else random_start(list(texts))
-            self.shim.build({**start.sizes, "labels": len(labels)}, start.tensors)
+            if pretrained:
+                start = read_pretrained(Path(pretrained), elmo_settings(elmo))
+            else:
+                start = random_start([(normalise(doc.text), group_of(doc)) for doc in docs])
+            if vectors:
+                add_vector_file(start, Path(vectors))
+            self.shim.build(start.sizes | sizes, start.tensors)
+            if transfer:
+                self.shim.transfer(recogniser_of(load_model(transfer)).shim.network)
             entries = start.entries
         # The entities are those of these examples, or they could not be cross-fitted.
         rows = Lexicon([*entries, *(parent.lexicon.entries if parent else ())]).vectors
         entries = [e for e in entries if e.source != "entity"] + entity_entries(groups)
         lexicon = Lexicon(entry._replace(vector=rows.get(entry.term, 0)) for entry in entries)
-        self.cfg = {"labels": labels, "calibration": calibration.UNCALIBRATED}
-        self.matcher = Matcher(lexicon, labels)
-        self._cross_fit = CrossFit(self.matcher, groups)
+        self.cfg = {"labels": labels, "pos": pos, "calibration": calibration.UNCALIBRATED}
+        self.matcher, self.learner.groups = Matcher(lexicon, labels), groups
 
     @one_thread()
     def update(
@@ -166,29 +192,14 @@ class Recogniser(TrainablePipe):
         losses.setdefault(self.name, 0.0)
         examples = list(examples)
         validate_examples(examples, "Recogniser.update")
-        self.shim.network.set_dropout(drop)
-        if samples := self._samples(examples):
-            if self._cross_fit is None or self._cross_fit.matcher is not self.matcher:
-                self._cross_fit = CrossFit(self.matcher, getattr(self._cross_fit, "groups", {}))
-            matches = [self._cross_fit(s.text, s.group, self.match_dropout) for s in samples]
-            scores, backprop = self.model.begin_update(Batch([s.text for s in samples], matches))
-            loss, d_scores = self._loss(samples, scores)
-            backprop(d_scores)
-            losses[self.name] += loss
-            if sgd:
-                self.finish_update(sgd)
+        network, window = self.shim.network, self.model.attrs["window"]
+        network.set_dropout(drop)
+        with torch.enable_grad():
+            loss = self.learner(network, self.matcher, examples, window, self.cfg["pos"])
+        losses[self.name] += loss
+        if sgd:
+            self.finish_update(sgd)
         return losses
-
-    def _samples(self, examples: Iterable[Example]) -> list[Sample]:
-        window = self.model.attrs["window"]
-        return [s for eg in examples for s in samples_of(eg.reference, self.labels, window)]
-
-    def _loss(self, samples: Sequence[Sample], scores: Tensor) -> tuple[float, Tensor | None]:
-        tags = np.concatenate([sample.tags for sample in samples])
-        offsets = np.cumsum([0, *(len(sample.tags) for sample in samples)])
-        loss = self.shim.network.decoder.loss(scores.requires_grad_(), tags, offsets)
-        loss.backward()
-        return loss.item(), scores.grad
 
     def calibrate(self, references: Iterable[Doc]) -> None:
         """Fit confidences to how often entities are right in labelled documents not trained on."""
@@ -212,7 +223,7 @@ class Recogniser(TrainablePipe):
             raise CnerError(f"{cfg[1]}: saved by a newer spacy-cner; upgrade to read it.")
         self.shim.from_bytes(*weights)
         terms = Lexicon.from_text(decode(lexicon[0], "utf-8", lexicon[1]), lexicon[1])
-        self.matcher, self._cross_fit = Matcher(terms, self.labels if weights[0] else ()), None
+        self.matcher, self.learner.groups = Matcher(terms, self.labels if weights[0] else ()), {}
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:

@@ -5,12 +5,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Self
-from weakref import WeakKeyDictionary
 
 from spacy.tokens import Doc, Span
 
 from spacy_cner.errors import CnerError
 from spacy_cner.pipeline.phrases import MAX_PHRASE_LENGTH, Entry, entries, read_entries
+from spacy_cner.pipeline.tokenizer import text_of
 from spacy_cner.text.normalise import fold
 
 FORMAT_VERSION = 1
@@ -18,16 +18,6 @@ _SAVED_FILE = "added.json"
 
 Offsets = tuple[int, int]
 Source = str | Path | Mapping[str, str | Iterable[str]]
-
-
-# Rebuilding a document's text is the dearest step of either component, so they share the result.
-_folded: WeakKeyDictionary[Doc, str] = WeakKeyDictionary()
-
-
-def _folded_text(doc: Doc) -> str:
-    if doc not in _folded:
-        _folded[doc] = fold(doc.text)
-    return _folded[doc]
 
 
 def stored_under(attribute: str, spans: Iterable[Offsets]) -> list[Any]:
@@ -65,7 +55,7 @@ class RuleComponent(ABC):
                 groups.append(group)
         spans = {(s.start_char, s.end_char): s.label for group in groups for s in group}
         if spans:
-            values = self._values(doc, _folded_text(doc), spans)
+            values = self._values(doc, fold(text_of(doc)), spans)
             doc.user_data.update(zip(stored_under(self.attribute, spans), values, strict=True))
         return doc
 

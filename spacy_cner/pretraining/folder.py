@@ -2,16 +2,18 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from .. import __version__
 from ..architectures import storage
-from ..architectures.pretrained import ELMO, LEXICON, VECTORS
+from ..architectures.pretrained import LEXICON, VECTORS, ElmoSettings
 from ..corpus.decoding import read_bytes
 from ..corpus.docbin import read_docbin
 from ..corpus.output import replacing
+from ..corpus.record import Record
 from ..corpus.terms import read_terms
 from ..errors import CnerError
 from ..text.normalise import normalise
@@ -26,9 +28,13 @@ def _write(path: Path, data: bytes) -> None:
         draft.write_bytes(data)
 
 
-def _cached(path: Path, inputs: Any, train: Callable[[], tuple[dict, dict]]) -> tuple[dict, str]:
+def stamp_of(inputs: Any) -> str:
+    return hashlib.sha256(json.dumps([__version__, inputs]).encode()).hexdigest()
+
+
+def cached(path: Path, inputs: Any, train: Callable[[], tuple[dict, dict]]) -> tuple[dict, str]:
     """The header of the file at `path`, trained again unless it came from the same `inputs`."""
-    stamp = hashlib.sha256(json.dumps([__version__, inputs]).encode()).hexdigest()
+    stamp = stamp_of(inputs)
     if path.exists() and (header := storage.load(read_bytes(path), str(path))[1])["stamp"] == stamp:
         return header, "kept from an earlier run"
     tensors, header = train()
@@ -37,7 +43,13 @@ def _cached(path: Path, inputs: Any, train: Callable[[], tuple[dict, dict]]) -> 
 
 
 def pretrain(
-    corpus: Path, folder: Path, *, lexicon_only: bool, elmo_width: int, elmo_epochs: int, seed: int
+    corpus: Path,
+    folder: Path,
+    *,
+    lexicon_only: bool,
+    language_models: Sequence[ElmoSettings],
+    general: Callable[[], list[Record]],
+    seed: int = 0,
 ) -> Iterator[str]:
     """Pretrain on a prepared corpus, yielding a line about each part. Dev text only measures."""
     train = read_docbin(corpus / "train.spacy")
@@ -54,7 +66,7 @@ def pretrain(
         return
 
     windows = distinct_windows(text for text, _ in notes)
-    header, how = _cached(
+    header, how = cached(
         folder / VECTORS,
         [notes, lexicon.terms, seed],
         lambda: train_vectors(notes, windows, lexicon, seed),
@@ -63,12 +75,13 @@ def pretrain(
     yield f"Vectors ({how}): {counts}"
 
     dev = distinct_windows(normalise(record.text) for record in read_docbin(corpus / "dev.spacy"))
-    settings = {"width": elmo_width, "epochs": elmo_epochs, "seed": seed}
-    header, how = _cached(
-        folder / ELMO,
-        [windows, dev, settings],
-        lambda: train_language_model(windows, dev, **settings),
-    )
-    scores = "{forward:.2f} forward, {backward:.2f} backward".format(**header["perplexity"])
-    size = sum(map(len, windows))
-    yield f"Language model ({how}) on {size:,} characters: dev perplexity {scores}"
+    for elmo in dict.fromkeys(language_models):
+        text = windows
+        if elmo.text == "general":
+            text = distinct_windows(normalise(record.text) for record in general())
+        settings = {"width": elmo.width, "epochs": elmo.epochs, "seed": seed}
+        train_it = partial(train_language_model, text, dev, **settings)
+        header, how = cached(folder / elmo.file, [text, dev, settings], train_it)
+        scores = "{forward:.2f} forward, {backward:.2f} backward".format(**header["perplexity"])
+        size = sum(map(len, text))
+        yield f"Language model ({how}) on {size:,} characters: dev perplexity {scores}"

@@ -10,15 +10,13 @@ from gensim.models import Word2Vec
 from torch import Tensor
 from tqdm import tqdm
 
-from ..architectures.pretrained import VECTOR_WIDTH, table_keys
+from ..architectures.pretrained import SCALE, VECTOR_WIDTH, table_keys
 from ..network.batch import Batch, Ints
 from ..network.threads import spread
 from ..text.lexicon import Lexicon
 from .notes import Note
 
 EPOCHS = 5
-# The spread of a table's values, which sets how loudly it speaks beside the other inputs.
-SCALE = 0.3
 
 
 @dataclass

@@ -1,60 +1,73 @@
-"""`spacy train` for as long as the corpus needs, then calibration and a record of the data."""
+"""The train step: `spacy train`, calibration, a last fit, and a record of the data."""
 
 import json
-from math import ceil
+import shutil
 from pathlib import Path
-from typing import Any
 
-from spacy.cli.train import train as spacy_train
 from spacy.tokens import DocBin
-from spacy.util import load_config, load_model
+from spacy.util import load_model
 
 from ..annotate.models import locate
 from ..corpus.decoding import read_text
+from ..corpus.docbin import read_docbin, write_docbin
 from ..corpus.output import replacing_folder
 from ..errors import CnerError
 from ..pipeline.recogniser import recogniser_of
+from .fitting import fit, on_corpus
 from .meta import KEY, corpora_of, read_meta
+from .recipe import Recipe
+from .teaching import source_path, taught_path
 
-EVALUATIONS = 10
-# However few the notes, fewer updates than this leave the network untrained.
-MIN_STEPS = 200
+# The last fit starts from trained weights, at this share of the config's rate.
+FINAL_RATE = 0.4
+_RATE = "training.optimizer.learn_rate.initial_rate"
 
 
 def train(
-    config: Path,
-    corpus: Path,
-    out: Path,
-    *,
-    pretrained: Path,
-    base: str,
-    epochs: int,
-    gpu_id: int,
-    overrides: dict[str, Any],
+    recipe: Recipe, corpus: Path, pretrained: Path, out: Path, *, base: str, gpu_id: int
 ) -> None:
     """Leave model-best and model-last in `out`. What was there stays until training ends well."""
-    if not config.is_file():
-        raise CnerError(f"{config}: no such config.")
+    plan = recipe.plan
     if out.exists() and any(not path.name.startswith("model-") for path in out.iterdir()):
         raise CnerError(f"{out} holds other files than trained pipelines. Name another folder.")
     about = json.loads(read_text(corpus / "corpus.json", "utf-8"))
     earlier = corpora_of(read_meta(locate(base))) if base else []
-    size = load_config(config, overrides, interpolate=True)["training"]["batcher"]["size"]
-    steps = max(MIN_STEPS, epochs * about["splits"]["train"]["characters"] / size)
-    # spaCy saves only where it evaluates, so the last step must be such a place.
-    between = ceil(overrides.get("training.max_steps", steps) / EVALUATIONS)
-    settings = {
-        "paths.train": (corpus / "train.spacy").as_posix(),
-        "paths.dev": (corpus / "dev.spacy").as_posix(),
-        "paths.pretrained": pretrained.as_posix(),
-        "paths.base": base or None,
-        "training.eval_frequency": between,
-        **overrides,
-        "training.max_steps": between * EVALUATIONS,
-    }
+    recipe = on_corpus(recipe, corpus, pretrained)
+    if base:
+        recipe = recipe.but({"paths.base": base})
+    else:
+        if plan.general_epochs:
+            source = source_path(recipe, pretrained) / "model-best"
+            recipe = recipe.but({"paths.transfer": source.as_posix()})
+        if plan.teachers and (taught := taught_path(recipe, pretrained)).exists():
+            recipe = recipe.but({"paths.taught": taught.as_posix()})
+
     with replacing_folder(out) as draft:
-        spacy_train(config, draft, use_gpu=gpu_id, overrides=settings)
+        fit(recipe, draft, gpu_id)
         nlp = load_model(draft / "model-best")
         recogniser_of(nlp).calibrate(DocBin().from_disk(corpus / "dev.spacy").get_docs(nlp.vocab))
         nlp.meta[KEY] = {"format": 1, "corpora": [*earlier, about]}
         nlp.to_disk(draft / "model-best")
+        if plan.final_epochs:
+            _fit_on_dev_too(recipe, corpus, draft, gpu_id)
+
+
+def _fit_on_dev_too(recipe: Recipe, corpus: Path, folder: Path, gpu_id: int) -> None:
+    """Keep model-best as model-dev, and put in its place one that went on to learn from dev."""
+    held_out, scratch = (folder / "model-best").rename(folder / "model-dev"), folder / "final"
+    records = [r for split in ("train", "dev") for r in read_docbin(corpus / f"{split}.spacy")]
+    write_docbin(records, scratch / "train.spacy")
+    settings = {
+        "paths.train": (scratch / "train.spacy").as_posix(),
+        "paths.base": held_out.as_posix(),
+        "workflow.epochs": recipe.plan.final_epochs,
+    }
+    if rate := recipe.config["training"]["optimizer"]["learn_rate"].get("initial_rate"):
+        settings[_RATE] = FINAL_RATE * rate
+    print("A last fit on the training and dev sets. Its dev score is no measure.")
+    fit(recipe.but(settings), scratch, gpu_id, evaluations=1)
+    before, after = load_model(held_out), load_model(scratch / "model-last")
+    recogniser_of(after).cfg["calibration"] = recogniser_of(before).cfg["calibration"]
+    after.meta |= {key: before.meta[key] for key in (KEY, "performance")}
+    after.to_disk(folder / "model-best")
+    shutil.rmtree(scratch)

@@ -9,6 +9,7 @@ from spacy.training import Example
 from spacy_cner.corpus import Entity, Record
 from spacy_cner.evaluation.results import compare
 from spacy_cner.evaluation.scores import score
+from spacy_cner.evaluation.tokens import by_note_type
 from spacy_cner.text.mention import Mention
 
 TEXT = "字" * 40
@@ -101,3 +102,14 @@ def test_strict_scores_agree_with_spacy(gold, predicted):
     errors = scores["errors"]
     paired = scores["strict"]["correct"] + errors["boundary"] + errors["label"]
     assert (paired + errors["missed"], paired + errors["spurious"]) == (len(gold), len(predicted))
+
+
+def test_token_measures_overall_and_by_note_type():
+    partly = result([(0, 4, "A"), (10, 12, "B")], [(0, 2, "A"), (10, 12, "B"), (20, 21, "B")])
+    tokens = score([partly])["tokens"]
+    assert tokens["by_label"] == pytest.approx({"A": 4 / 6, "B": 4 / 5})
+    assert (tokens["micro_f"], tokens["entity_accuracy"]) == (37 / 40, 0.5)
+    assert tokens["macro_f"] == pytest.approx((4 / 6 + 4 / 5) / 2)
+    wrong = compare(Record("test/出院/1.txt", TEXT, "g", (Entity(0, 4, "A"),)), [])
+    types = by_note_type([partly, wrong])
+    assert types[""] == tokens and types["出院"]["micro_f"] == 0.9

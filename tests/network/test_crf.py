@@ -34,7 +34,7 @@ def enumerated(crf, scores):
 
 def random_crf(seed, size):
     torch.manual_seed(seed)
-    crf = Crf({"labels": 2}, 1)
+    crf = Crf({"labels": 2}, 1, scheme="BILUO")
     crf.transitions.data.normal_()
     return crf, (2 * torch.randn(size, 9)).requires_grad_()
 
@@ -76,3 +76,31 @@ def test_scores_that_demand_an_illegal_sequence_still_give_a_legal_one():
     starts, ends, labels, probabilities = crf.decode(scores)
     assert (list(starts), list(ends), list(labels)) == ([0], [5000], [0])
     assert 0.99 < probabilities[0] <= 1
+
+
+def test_bio_scores_give_the_loss_of_a_crf_over_bio_tags():
+    torch.manual_seed(0)
+    crf, h = Crf({"labels": 2}, 3, scheme="BIO"), torch.randn(4, 3)
+    crf.transitions.data.normal_()
+    scores = crf.emit(h)
+    totals = {
+        word: scores[range(4), path].sum() + crf.transitions[(0, *path), (*path, 0)].sum()
+        for path in itertools.product(range(5), repeat=4)
+        if re.fullmatch("(O|BI*|bi*)*", word := "".join("OBIbi"[tag] for tag in path))
+    }
+    expected = torch.stack(list(totals.values())).logsumexp(0) - totals["BIbO"]
+    actual = crf.loss(crf(h), np.array([LETTERS.index(tag) for tag in "BLuO"]), np.array([0, 4]))
+    assert actual.item() == pytest.approx(expected.item(), abs=1e-4)
+
+
+def test_imitation_is_the_cross_entropy_with_the_teachers_sequences():
+    (teacher, taught), (student, scores) = random_crf(1, 5), random_crf(2, 5)
+    expected = 0
+    for part in (slice(0, 2), slice(2, 5)):
+        wanted = enumerated(teacher, taught[part])[1].softmax(0).detach()
+        expected -= wanted @ enumerated(student, scores[part])[1].log_softmax(0)
+    offsets = np.array([0, 2, 5])
+    actual = student.imitation(scores, teacher.marginals(taught, offsets), offsets)
+    assert actual.item() == pytest.approx(expected.item(), abs=1e-4)
+    gradients = (torch.autograd.grad(x, (scores, student.transitions)) for x in (actual, expected))
+    torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-4)

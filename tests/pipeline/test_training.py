@@ -42,7 +42,10 @@ def test_the_default_component_overfits_with_no_pretraining(optimiser):
 
 
 def test_a_batch_of_32_gives_the_sum_over_its_sentences(model_path):
-    nlp = spacy.load(model_path, config={"components.ner.match_dropout": 0.0})
+    nlp = spacy.load(
+        model_path,
+        config={"components.ner.match_dropout": 0.0, "components.ner.mixed_precision": False},
+    )
     data = [(text + "肝" * n, spans) for n in range(11) for text, spans in DATA][:32]
     examples = [Example.from_dict(nlp.make_doc(t), {"entities": spans}) for t, spans in data]
     loss, together = gradients(nlp, [examples])
@@ -92,7 +95,7 @@ def test_dropout_and_averaging_take_effect():
 
 def test_the_same_seed_gives_the_same_model_through_plain_spacy_train(cli, trained, tmp_path):
     def weights(name, seed):
-        cli("cner", "pretrain", trained / "corpus", tmp_path / name)
+        cli("cner", "pretrain", trained / "lattice.cfg", trained / "corpus", tmp_path / name)
         paths = [f"--paths.{split}={trained}/corpus/{split}.spacy" for split in ("train", "dev")]
         settings = ["--training.max_steps=5", f"--system.seed={seed}", "-o", tmp_path / "out"]
         cli(
@@ -131,7 +134,7 @@ def test_training_continues_from_a_base_with_a_new_label(cli, make_corpus, train
         tmp_path / "icu", ["患者口服[阿司匹林 DRUG]，留置[导尿管 DEVICE]。", "拔除[胃管 DEVICE]。"]
     )
     cli("cner", "prepare", "icu", tmp_path, corpus, "--no-thuocl")
-    cli("cner", "pretrain", corpus, tmp_path / "p", "--base", base)
+    cli("cner", "pretrain", trained / "lattice.cfg", corpus, tmp_path / "p", "--base", base)
     options = ["--base", base, "--training.max_steps", 50]
     cli("cner", "train", trained / "lattice.cfg", corpus, tmp_path / "p", tmp_path / "t", *options)
     nlp, old = spacy.load(tmp_path / "t/model-best"), spacy.load(base)

@@ -17,7 +17,11 @@ def test_only_what_several_patients_share_is_kept(cli, trained, tmp_path):
     private = [(f"{'又' * n}住在桂林。", "patient 9") for n in range(20)]
     copied = [("来自敦煌。", f"line {n}") for n in range(20)]
     cli(
-        "cner", "pretrain", with_notes(trained, tmp_path, shared + private + copied), tmp_path / "p"
+        "cner",
+        "pretrain",
+        trained / "lattice.cfg",
+        with_notes(trained, tmp_path, shared + private + copied),
+        tmp_path / "p",
     )
     lexicon = (tmp_path / "p/lexicon.tsv").read_text("utf-8")
     assert "咳嗽\t\tnotes" in lexicon and "奥沙利铂\tDRUG\tentity" in lexicon
@@ -29,16 +33,17 @@ def test_only_what_several_patients_share_is_kept(cli, trained, tmp_path):
 
 
 def test_parts_are_kept_until_their_inputs_change(cli, trained, tmp_path):
-    def run(*options):
-        output = cli("cner", "pretrain", corpus, tmp_path / "p", *options)
+    def run(epochs):
+        options = ["--initialize.components.ner.elmo.epochs", epochs, "--workflow.teachers", 0]
+        output = cli("cner", "pretrain", trained / "lattice.cfg", corpus, tmp_path / "p", *options)
         return re.findall(r"\((trained|kept)", output), float(
             re.findall(r"([\d.]+) for", output)[0]
         )
 
     corpus = with_notes(trained, tmp_path / "c", [])
-    (first, brief), (second, same) = run("--elmo-epochs", 1), run("--elmo-epochs", 1)
+    (first, brief), (second, same) = run(1), run(1)
     assert (first, second, same) == (["trained"] * 2, ["kept"] * 2, brief)
-    third, longer = run("--elmo-epochs", 30)
+    third, longer = run(30)
     assert third == ["kept", "trained"] and longer < brief
     with_notes(trained, corpus, [("咳嗽三天。", "a")])
-    assert run("--elmo-epochs", 30)[0] == ["trained"] * 2
+    assert run(30)[0] == ["trained"] * 2

@@ -31,6 +31,7 @@ class Token(NamedTuple):
     text: str
     role: str
     label: str
+    part_of_speech: str
 
 
 @lru_cache(maxsize=4096)
@@ -89,8 +90,12 @@ def _lexicon(lines: list[str]) -> dict[str, Token]:
     found = {line: _WITH_POSITION.fullmatch(text) for line, text in texts.items()}
     if all(found.values()) and any(re.fullmatch(r"[^ -~]0", text) for text in texts.values()):
         texts = {line: match[1] or " " for line, match in found.items() if match}
+    # A second column of several tags is the part of speech; others hold offsets or a filler.
+    second = {line: cells[1] for line, cells in rows.items() if len(cells) == width > 2}
+    if numbered or len(set(second.values())) < 2 or all(map(str.isdecimal, second.values())):
+        second = {}
     return {
-        line: Token(_UNESCAPES.get(text, text), *tag)
+        line: Token(_UNESCAPES.get(text, text), *tag, second.get(line, ""))
         for line, text in texts.items()
         if (tag := _tag(rows[line][-1].strip()))
     }
@@ -130,8 +135,8 @@ def _is_heading(line: str) -> bool:
     return len(_cells(line)[0].strip()) > 1
 
 
-def _labelled(tokens: list[Token], tally: Tally) -> tuple[str, tuple[Entity, ...]]:
-    texts, roles, labels = zip(*tokens, strict=True)
+def _labelled(tokens: list[Token], tally: Tally) -> tuple[str, tuple[Entity, ...], tuple]:
+    texts, roles, labels, tags = zip(*tokens, strict=True)
     ends = list(accumulate(map(len, texts)))
     spans: list[list] = []
     previous = -2
@@ -145,7 +150,8 @@ def _labelled(tokens: list[Token], tally: Tally) -> tuple[str, tuple[Entity, ...
             if inside:
                 tally.remark("Entities that begin with an inside or end tag")
         previous = index
-    return "".join(texts), tuple(starmap(Entity, spans))
+    pos = [token.part_of_speech for token in tokens for _ in token.text] if any(tags) else ()
+    return "".join(texts), tuple(starmap(Entity, spans)), tuple(pos)
 
 
 def _cut(tokens: list[Token]) -> Iterator[tuple[int, list[Token]]]:
@@ -172,14 +178,14 @@ def read(source: Source) -> Iterator[Record]:
     notes: dict[int, int] = {}
     # Groups are numbered, not named by line, so that blank lines cannot change a split.
     for first, note, tokens in sentences:
-        text, entities = _labelled(tokens, source.tally)
+        text, entities, pos = _labelled(tokens, source.tally)
         if note and not ignore_notes:
             group = f"note {notes.setdefault(note, len(notes) + 1)}"
         elif size >= RUN_CHARACTERS:
             run, size = run + 1, 0
             group = f"run {run}"
         size += len(text)
-        yield Record(f"{source.name}:{first}", text, f"{source.name} {group}", entities)
+        yield Record(f"{source.name}:{first}", text, f"{source.name} {group}", entities, pos)
 
 
 def write(records: Iterable[Record], tally: Tally) -> Iterator[str]:

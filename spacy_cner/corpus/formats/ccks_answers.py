@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from ..decoding import filled_lines
 from ..offsets import Draft, settle
@@ -43,7 +44,8 @@ def _drafts(source: Source) -> Iterator[Draft]:
                 field = field[1:-1].replace('""', '"')
             entries = filled_lines(_ENTITY_END.sub("\\1\n", field))
             marks = [parse_entity(entry, source.where(number)) for _, entry in entries]
-            yield draft(source, notes[name], f"{source.name}:{number}", marks)
+            inside = notes[name].relative_to(source.path.parent)
+            yield draft(source, notes[name], (Path(source.name).parent / inside).as_posix(), marks)
 
 
 def read(source: Source) -> Iterator[Record]:

@@ -1,0 +1,149 @@
+"""Train and score every system of docs/results.md from the raw files, and rewrite its tables.
+
+    python benchmarks/grid.py DATA [PATTERN ...] [--jobs 2]
+
+A run is named corpus/system-seed, as in ccks2019/papers/lattice-0, and patterns such as
+'ccks2017/*' choose among them. A run whose file is in benchmarks/scores is not made again, so the
+command continues where it stopped: delete a file to repeat its run. Nothing is installed.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stdout
+from fnmatch import fnmatch
+from functools import cache, partial
+from multiprocessing import get_context
+from pathlib import Path
+
+import comparators
+import spacy
+import tables
+import torch
+from runs import ROOT, RUNS, TENTH
+
+from spacy_cner.corpus.docbin import read_docbin, write_docbin
+from spacy_cner.corpus.output import replacing
+from spacy_cner.evaluation.results import compare, predict, seen_in
+from spacy_cner.evaluation.scores import score
+from spacy_cner.evaluation.tokens import by_note_type
+from spacy_cner.pretraining.folder import pretrain
+from spacy_cner.pretraining.notes import distinct_windows, read_notes
+from spacy_cner.workflow import teaching, training
+from spacy_cner.workflow.recipe import Recipe
+
+GENERAL = "general/people_daily"
+
+
+def corpus_of(run):
+    return Path("corpus", run.corpus)
+
+
+def pretrained_of(run):
+    return Path("pretrained", run.corpus.removesuffix(TENTH))
+
+
+def recipe_of(run):
+    recipe = Recipe(ROOT / f"configs/{run.system}.cfg", {"system.seed": run.seed})
+    if run.corpus.endswith(TENTH):
+        return recipe.but({"workflow.epochs": 3 * recipe.plan.epochs})
+    if "extra_vectors" in recipe.config["paths"]:
+        return recipe.but({"paths.extra_vectors": (pretrained_of(run) / "cbow.txt").as_posix()})
+    return recipe
+
+
+@cache
+def prepare(corpus, data):
+    folder, whole = Path("corpus", corpus), Path("corpus", corpus.removesuffix(TENTH))
+    if folder == whole:
+        command = [sys.executable, "-m", "spacy", "cner", "prepare", corpus, data, folder]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        return
+    prepare(whole.name, data)
+    records = read_docbin(whole / "train.spacy")
+    kept = set(sorted({record.group for record in records})[::10])
+    write_docbin([record for record in records if record.group in kept], folder / "train.spacy")
+    for name in ("dev.spacy", "test.spacy", "corpus.json"):
+        (folder / name).write_bytes((whole / name).read_bytes())
+
+
+def write_vectors(corpus, path):
+    """The paper adds GloVe vectors of its notes. These are a second kind of word2vec: CBOW."""
+    from gensim.models import Word2Vec
+
+    notes = read_notes(read_docbin(corpus / "train.spacy"), corpus / "unlabelled.jsonl")
+    windows = distinct_windows(text for text, _ in notes)
+    sentences = [[char for char in window if not char.isspace()] for window in windows]
+    with replacing(path) as draft:
+        Word2Vec(sentences, min_count=1, workers=1, window=10).wv.save_word2vec_format(str(draft))
+
+
+def get_ready(runs, data):
+    """The steps that runs share, each of which is cached."""
+    for run in runs:
+        prepare(run.corpus, data)
+    recipes = {run: recipe_of(run) for run in runs if run.system not in comparators.SYSTEMS}
+    for folder in dict.fromkeys(map(pretrained_of, recipes)):
+        own = {run.system: recipes[run] for run in recipes if pretrained_of(run) == folder}
+        corpus, general = Path("corpus", folder.name), data / GENERAL
+        wanted = [elmo for recipe in own.values() for elmo in recipe.language_models]
+        reader = partial(teaching.read_general, general)
+        lines = pretrain(corpus, folder, lexicon_only=False, language_models=wanted, general=reader)
+        print(*lines, sep="\n")
+        for recipe in own.values():
+            print(*teaching.teach(recipe, corpus, folder, general, -1), end="\n")
+            if "paths.extra_vectors" in recipe.overrides:
+                write_vectors(corpus, folder / "cbow.txt")
+
+
+def measure(nlp, corpus):
+    records = read_docbin(corpus / "test.spacy")
+    results = list(map(compare, records, predict(nlp, records)))
+    scores = score(results, seen_in(read_docbin(corpus / "train.spacy")))
+    kept = {
+        **{key: scores["strict"][key] for key in "prf"},
+        "by_label": {label: row["f"] for label, row in scores["strict"]["by_label"].items()},
+        "unseen": scores["unseen"]["r"],
+        "ece": scores.get("calibration", {}).get("ece"),
+        "dev": nlp.meta.get("performance", {}).get("ents_f"),
+        "tokens": scores["tokens"],
+    }
+    return kept | ({"by_type": types} if len(types := by_note_type(results)) > 1 else {})
+
+
+def make(run):
+    torch.set_num_threads(1)
+    out = Path("training/grid", run.name)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    start = time.process_time()
+    with out.with_suffix(".log").open("w", encoding="utf-8") as log, redirect_stdout(log):
+        if run.system in comparators.SYSTEMS:
+            nlp = comparators.SYSTEMS[run.system](corpus_of(run))
+        else:
+            places = corpus_of(run), pretrained_of(run), out
+            training.train(recipe_of(run), *places, base="", gpu_id=-1)
+            nlp = spacy.load(out / "model-best")
+    scores = {"seconds": round(time.process_time() - start), **measure(nlp, corpus_of(run))}
+    rounded = json.loads(json.dumps(scores), parse_float=lambda text: round(float(text), 4))
+    with replacing(run.path) as draft:
+        draft.write_text(json.dumps(rounded, ensure_ascii=False) + "\n", "utf-8")
+    print(f"{run.name}: test F1 {100 * scores['f']:.1f}", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("patterns", nargs="*", default=["*"])
+    parser.add_argument("--jobs", type=int, default=2)
+    args = parser.parse_args()
+    chosen = [run for run in RUNS if any(fnmatch(run.name, glob) for glob in args.patterns)]
+    due = [run for run in chosen if not run.path.exists()]
+    get_ready(due, args.data)
+    os.environ["OMP_NUM_THREADS"] = "1"
+    with ProcessPoolExecutor(args.jobs, get_context("spawn"), max_tasks_per_child=1) as pool:
+        list(pool.map(make, due))
+    tables.write()

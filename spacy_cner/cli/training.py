@@ -1,0 +1,96 @@
+"""The workflow's pretrain, teach and train steps. Each takes config overrides too."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from .app import command
+
+if TYPE_CHECKING:
+    from ..workflow.recipe import Recipe
+
+Config = Annotated[Path, typer.Argument(help="A training config.")]
+Corpus = Annotated[Path, typer.Argument(help="A folder that `spacy cner prepare` wrote.")]
+Pretrained = Annotated[Path, typer.Argument(help="The folder of pretrained files.")]
+General = Annotated[Path, typer.Option(help="Labelled general text, if the config needs it.")]
+Base = Annotated[str, typer.Option(help="A trained pipeline to continue from.")]
+Gpu = Annotated[int, typer.Option("--gpu-id", "-g", help="GPU, or -1 for the CPU.")]
+
+step = partial(command, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+
+
+def _start(context: typer.Context, config: Path, gpu_id: int) -> "Recipe":
+    from spacy import require_gpu
+    from spacy.cli._util import parse_config_overrides
+
+    from ..workflow.recipe import Recipe
+
+    if gpu_id >= 0:
+        require_gpu(gpu_id)
+    return Recipe(config, parse_config_overrides(context.args))
+
+
+@step("pretrain")
+def pretrain(
+    context: typer.Context,
+    config: Config,
+    corpus: Corpus,
+    pretrained: Pretrained,
+    general: General = Path("data/general"),
+    base: Base = "",
+    gpu_id: Gpu = -1,
+) -> None:
+    """Build the lexicon, and train vectors and language models unless they are current."""
+    from ..pretraining import folder
+    from ..workflow.teaching import read_general
+
+    recipe = _start(context, config, gpu_id)
+    for line in folder.pretrain(
+        corpus,
+        pretrained,
+        lexicon_only=bool(base),
+        language_models=recipe.language_models,
+        general=partial(read_general, general),
+    ):
+        print(line, flush=True)
+
+
+@step("teach")
+def teach(
+    context: typer.Context,
+    config: Config,
+    corpus: Corpus,
+    pretrained: Pretrained,
+    general: General = Path("data/general"),
+    base: Base = "",
+    gpu_id: Gpu = -1,
+) -> None:
+    """Train the teachers or the general recogniser that a config learns from, unless current."""
+    from ..workflow import teaching
+
+    recipe = _start(context, config, gpu_id)
+    for line in () if base else teaching.teach(recipe, corpus, pretrained, general, gpu_id):
+        print(line, flush=True)
+
+
+@step("train")
+def train(
+    context: typer.Context,
+    config: Config,
+    corpus: Corpus,
+    pretrained: Pretrained,
+    out: Annotated[Path, typer.Argument(help="The folder for model-best and model-last.")],
+    epochs: Annotated[int, typer.Option(min=0, help="In place of the config's, unless 0.")] = 0,
+    vectors: Annotated[str, typer.Option(help="A vector file, if the config needs one.")] = "",
+    base: Base = "",
+    gpu_id: Gpu = -1,
+) -> None:
+    """Run `spacy train` for a number of epochs, then calibrate."""
+    from ..workflow import training
+
+    given = {"workflow.epochs": epochs, "paths.extra_vectors": vectors}
+    recipe = _start(context, config, gpu_id).but({k: v for k, v in given.items() if v})
+    training.train(recipe, corpus, pretrained, out, base=base, gpu_id=gpu_id)
+    print(f"Wrote {out / 'model-best'}")

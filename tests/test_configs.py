@@ -1,0 +1,177 @@
+"""Every shipped config, through the commands that the workflow runs."""
+
+from pathlib import Path
+
+import pytest
+import spacy
+import torch
+from spacy.training import Example
+from thinc.api import Adam
+
+from spacy_cner.corpus.docbin import read_docbin
+from spacy_cner.errors import CnerError
+
+CONFIGS = Path(__file__).parents[1] / "configs"
+NOTES = [
+    "患者因[胃癌 DISEASE]入院，予[顺铂 DRUG]化疗。",
+    "口服[阿司匹林 DRUG]，否认[肝炎 DISEASE]。",
+]
+NEWS = ["[北京 LOC]今日有雨。", "记者从[上海 LOC]发回报道。", "[新华社 ORG]消息。"]
+
+
+@pytest.fixture(scope="module")
+def folder(cli, make_corpus, tmp_path_factory):
+    """The corpus, and what some configs need besides: general text, vectors and a tiny BERT."""
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    folder = tmp_path_factory.mktemp("configs")
+    make_corpus(folder / "ward", NOTES)
+    make_corpus(folder / "general", NEWS)
+    (folder / "ward/unlabelled").mkdir()
+    (folder / "ward/unlabelled/notes.txt").write_text("既往有肝炎，未用顺铂。", "utf-8")
+    cli("cner", "prepare", "ward", folder, folder / "corpus", "--no-thuocl")
+    (folder / "glove.txt").write_text("胃 0.1 0.2\n胃癌 0.3 0.1\n癌 0.5 -1\n", "utf-8")
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set("".join(NOTES)) - {" "})]
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "num_attention_heads": 2, "intermediate_size": 32}
+    config = BertConfig(
+        vocab_size=len(tokens), num_hidden_layers=1, max_position_embeddings=24, **sizes
+    )
+    BertModel(config).save_pretrained(folder / "bert")
+    BertTokenizer({token: n for n, token in enumerate(tokens)}).save_pretrained(folder / "bert")
+    return folder
+
+
+def train(cli, folder, config, out, steps, *options, status=0):
+    places = [CONFIGS / f"{config}.cfg", folder / "corpus", folder / "pretrained"]
+    options = [*options, "--training.max_steps", steps, "--training.dropout", 0.0]
+    if "bert" in config:
+        options += ["--components.ner.model.embedders.transformer.name", folder / "bert"]
+    for step in ("pretrain", "teach"):
+        cli("cner", step, *places, "--general", folder / "general", *options)
+    if "vectors" in config and not status:
+        options += ["--vectors", folder / "glove.txt"]
+    return cli("cner", "train", *places, out, *options, status=status)
+
+
+def entities(nlp, texts):
+    return [[(e.start_char, e.end_char, e.label_) for e in doc.ents] for doc in nlp.pipe(texts)]
+
+
+def weights(nlp):
+    return {k: v.clone() for k, v in nlp.get_pipe("ner").shim.network.state_dict().items()}
+
+
+@pytest.mark.parametrize(
+    "config", sorted(p.relative_to(CONFIGS).as_posix()[:-4] for p in CONFIGS.rglob("*.cfg"))
+)
+def test_a_config_overfits_and_survives_saving(cli, folder, config, tmp_path):
+    train(cli, folder, config, tmp_path / "out", 300 if "sgd" in config else 60)
+    nlp, records = (
+        spacy.load(tmp_path / "out/model-last"),
+        read_docbin(folder / "corpus/train.spacy"),
+    )
+    texts = [record.text for record in records]
+    assert entities(nlp, texts) == [[entity[:3] for entity in r.entities] for r in records]
+
+    nlp.to_disk(tmp_path / "again")
+    again, texts = spacy.load(tmp_path / "again"), [*texts, "", " \r\n", "予阿司匹林" * 300]
+    assert entities(again, texts) == entities(nlp, texts)
+    assert [e._.confidence for e in again(texts[0]).ents] == [
+        e._.confidence for e in nlp(texts[0]).ents
+    ]
+
+
+@pytest.mark.parametrize("tune", [False, True])
+def test_a_transformer_is_tuned_only_if_asked_and_saved_whole(cli, folder, tune, tmp_path):
+    from safetensors.torch import load_file
+
+    option = "--components.ner.model.embedders.transformer.tune", str(tune).lower()
+    train(cli, folder, "papers/bert-lattice", tmp_path / "out", 10, *option)
+    gone = {"components.ner.model.embedders.transformer.name": str(tmp_path / "gone")}
+    name = "encoder.layer.0.output.dense.weight"
+    ours = weights(spacy.load(tmp_path / "out/model-last", config=gone))
+    ours = ours[f"embedders.transformer.encoder.{name}"]
+    original = load_file(folder / "bert/model.safetensors")[name].to(ours.dtype)
+    assert ours.equal(original) != tune
+    torch.testing.assert_close(ours, original, atol=1e-3, rtol=0)
+
+
+def test_transferred_weights_arrive(cli, folder, tmp_path):
+    still = "--training.optimizer.learn_rate.initial_rate", 0.0
+    train(cli, folder, "papers/tbrnn", tmp_path / "first", 10)
+    train(cli, folder, "papers/tmbrnn", tmp_path / "out", 10, *still)
+    (source,) = folder.glob("pretrained/general-*/model-best")
+    source, ours = spacy.load(source), weights(spacy.load(tmp_path / "out/model-last"))
+    assert source.get_pipe("ner").labels == ("LOC", "ORG")
+    moved = {k: v for k, v in weights(source).items() if not k.startswith("decoder")}
+    assert any(name.startswith("encoders.1_transferred") for name in moved)
+    torch.testing.assert_close({name: ours[name] for name in moved}, moved)
+
+
+def started(model, **initialize):
+    nlp = spacy.blank("zh")
+    nlp.add_pipe("cner", name="ner", config={"model": model})
+    nlp.config["initialize"]["components"]["ner"] = initialize
+    doc = nlp.make_doc("患者胃癌术后")
+    examples = [Example.from_dict(doc, {"entities": [(2, 4, "DISEASE")], "tags": list("nnddvf")})]
+    nlp.initialize(lambda: examples)
+    return nlp, examples
+
+
+def second_task(**settings):
+    encoder = {"@architectures": "spacy-cner.BiLstm.v1", "width": 8}
+    pos = {"@architectures": "spacy-cner.PartOfSpeech.v1", "reads": "lattice", "encoder": encoder}
+    return {"pos": pos | settings}
+
+
+@pytest.mark.parametrize(
+    ("joint", "turns"), [(False, [{"pos"}, {"decoder"}]), (True, [{"pos", "decoder"}] * 2)]
+)
+def test_both_tasks_move_the_shared_layer(joint, turns):
+    (nlp, examples), optimiser = started(second_task(joint=joint)), Adam(0.01)
+    assert nlp.get_pipe("ner").cfg["pos"] == list("dfnv")  # the corpus's own, not jieba's
+    for heads in turns:
+        before = weights(nlp)
+        nlp.update(examples, sgd=optimiser)
+        moved = {k.split(".")[0] for k, v in weights(nlp).items() if not v.equal(before[k])}
+        assert moved == {"embedders", "encoders", *heads}
+
+
+def test_a_lattice_takes_a_transfer_but_not_of_another_shape(tmp_path):
+    source, _ = started({})
+    source.to_disk(tmp_path)
+    name = "encoders.lattice.directions.0.w_c"
+    assert weights(started({}, transfer=str(tmp_path))[0])[name].equal(weights(source)[name])
+    with pytest.raises(CnerError, match="same embedders"):
+        started({"embedders": {"bigrams": None}}, transfer=str(tmp_path))
+
+
+def test_mistakes_are_explained(cli, folder, tmp_path):
+    with pytest.raises(CnerError, match="mixes parts"):
+        started({"embedders": {"words": {"@architectures": "spacy-cner.Words.v1"}}})
+    with pytest.raises(CnerError, match="encoders are lattice"):
+        started(second_task(reads="shared"))
+    assert "vars.vectors" in train(cli, folder, "papers/lattice-vectors", tmp_path, 1, status=1)
+    places = CONFIGS / "papers/tbrnn.cfg", folder / "corpus", folder / "pretrained"
+    assert "vars.general" in cli("cner", "teach", *places, "--general", tmp_path / "no", status=1)
+
+
+FILE = {"embedders": {"extra": {"@architectures": "spacy-cner.FileCharacters.v1"}}}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16"])
+@pytest.mark.parametrize("header", ["", "3 2\r\n\r\n", "Character vectors\n"])
+def test_a_vector_file_as_word2vec_or_glove_writes_it(tmp_path, header, encoding):
+    (tmp_path / "v").write_bytes(f"{header}胃 3 -3 \r\n胃癌 9 9\n癌\t-3\t3\n".encode(encoding))
+    table = weights(started(FILE, vectors=str(tmp_path / "v"))[0])
+    assert table["embedders.extra.index.keys"].tolist() == [ord("癌"), ord("胃")]
+    expected = torch.tensor([[0, 0], [-0.3, 0.3], [0.3, -0.3]])
+    torch.testing.assert_close(table["embedders.extra.vectors"], expected)
+
+
+@pytest.mark.parametrize("row", ["癌 1", "癌 1 x", "癌 1 nan"])
+def test_a_damaged_vector_file_names_the_line(tmp_path, row):
+    (tmp_path / "v").write_text(f"胃 1 2\n{row}\n", "utf-8")
+    with pytest.raises(CnerError, match="line 2"):
+        started(FILE, vectors=str(tmp_path / "v"))
