@@ -24,50 +24,46 @@ class Targets(NamedTuple):
 @dataclass
 class Objective:
     mixed_precision: bool
-    adversarial: float = 0.0
-    consistency: float = 0.0
+    adversarial: float
     steps: int = 0
 
     def __call__(self, network: Tagger, batch: Batch, targets: Targets) -> float:
         """Add the gradients of one batch to the network's, and return the loss on its entities."""
         self.steps += 1
-        pos, shared = network.pos, ""
+        pos, shared, rest = network.pos, "", torch.zeros(())
         with mixed_precision(self.mixed_precision):
-            h, losses = network.embed(batch), []
+            h = network.embed(batch)
             if pos:
                 h, shared = network.encode(h, batch, until=pos.reads), pos.reads
                 if pos.joint or self.steps % 2:
-                    losses.append(pos.loss(h, batch, targets.parts_of_speech))
-                if not pos.joint and losses:
-                    losses[0].backward()
-                    return 0.0
-            x = h.detach().requires_grad_()
-            scores = network.score(network.encode(x, batch, after=shared), batch)
-            loss = _entity_loss(network, scores, batch, targets)
-            if self.consistency:
-                other = network.score(network.encode(x, batch, after=shared), batch)
-                crf = network.decoder
-                a, b = (crf.marginals(s, batch.offsets) for s in (scores, other))
-                extra = crf.imitation(scores, b, batch.offsets) + crf.imitation(
-                    other, a, batch.offsets
-                )
-                loss = (
-                    loss + _entity_loss(network, other, batch, targets) + self.consistency * extra
-                )
-            with mixed_precision(False):
-                loss.backward()
-            if self.adversarial:
-                window = torch.as_tensor(np.repeat(np.arange(len(batch.lengths)), batch.lengths))
-                g = x.grad
-                norm = (
-                    torch.zeros(len(batch.lengths)).index_add(0, window, g.square().sum(1)).sqrt()
-                )
-                r = g * (self.adversarial / (norm + 1e-9))[window, None]
-                scores = network.score(network.encode(x + r, batch, after=shared), batch)
-                _entity_loss(network, scores, batch, targets).backward()
-            if h.requires_grad:
-                torch.autograd.backward([h, *losses], [x.grad, *(None for _ in losses)])
-        return loss.item()
+                    rest = pos.loss(h, batch, targets.parts_of_speech)
+        if pos and not pos.joint and self.steps % 2:
+            rest.backward()
+            return 0.0
+
+        def learn(x: Tensor) -> float:
+            with mixed_precision(self.mixed_precision):
+                scores = network.score(network.encode(x, batch, after=shared), batch)
+                loss = _entity_loss(network, scores, batch, targets)
+            loss.backward()
+            return loss.item()
+
+        # The graph is cut here, so that the layers below are walked once for all the losses.
+        x = h.detach().requires_grad_(h.requires_grad or self.adversarial > 0)
+        loss = learn(x)
+        if self.adversarial and x.grad is not None:
+            learn(x + self.adversarial * _unit_in_each_window(x.grad, batch))
+        if h.requires_grad and x.grad is not None:
+            (rest + (h * x.grad).sum()).backward()
+        return loss
+
+
+def _unit_in_each_window(gradient: Tensor, batch: Batch) -> Tensor:
+    """The direction in which a window's input hurts most (Miyato et al., 2017, equation 5)."""
+    count = len(batch.lengths)
+    window = torch.as_tensor(np.repeat(np.arange(count), batch.lengths), device=gradient.device)
+    norms = gradient.new_zeros(count).index_add(0, window, gradient.square().sum(1)).sqrt()
+    return gradient / (norms + 1e-9)[window, None]
 
 
 def _entity_loss(network: Tagger, scores: Tensor, batch: Batch, targets: Targets) -> Tensor:

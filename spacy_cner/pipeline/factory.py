@@ -39,7 +39,6 @@ DEFAULT_MODEL = {
         "cross_fit": True,
         "mixed_precision": False,
         "adversarial": 0.0,
-        "consistency": 0.0,
         "scorer": {"@scorers": "spacy-cner.Scorer.v1"},
     },
     default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
@@ -56,7 +55,6 @@ def make_recogniser(
     cross_fit: bool,
     mixed_precision: bool,
     adversarial: float,
-    consistency: float,
     scorer: Callable | None,
 ) -> Recogniser:
     return Recogniser(
@@ -67,8 +65,6 @@ def make_recogniser(
         split_tokens=split_tokens,
         overwrite_ents=overwrite_ents,
         min_confidence=min_confidence,
-        learner=Learner(
-            Objective(mixed_precision, adversarial, consistency), match_dropout, cross_fit
-        ),
+        learner=Learner(Objective(mixed_precision, adversarial), match_dropout, cross_fit),
         scorer=scorer,
     )

@@ -25,9 +25,7 @@ _COLUMNS: list[int | str] = [ENT_IOB, ENT_TYPE, TAG, POS]
 
 def repeats(labelled: int, taught: int) -> int:
     """How often labelled windows come in one pass, so that they make about half of it."""
-    import os
-
-    return max(1, round(taught / max(labelled, 1) / float(os.environ.get("RATIO", 1))))
+    return max(1, round(taught / max(labelled, 1)))
 
 
 @registry.readers("spacy-cner.Windows.v1")
