@@ -103,7 +103,8 @@ def get_ready(runs, data):
 def measure(nlp, corpus):
     records = read_docbin(corpus / "test.spacy")
     results = list(map(compare, records, predict(nlp, records)))
-    scores = score(results, seen_in(read_docbin(corpus / "train.spacy")))
+    seen = seen_in(r for name in ("train", "dev") for r in read_docbin(corpus / f"{name}.spacy"))
+    scores = score(results, seen)
     kept = {
         **{key: scores["strict"][key] for key in "prf"},
         "by_label": {label: row["f"] for label, row in scores["strict"]["by_label"].items()},

@@ -27,8 +27,6 @@ def folder(cli, make_corpus, tmp_path_factory):
     folder = tmp_path_factory.mktemp("configs")
     make_corpus(folder / "ward", NOTES)
     make_corpus(folder / "general", NEWS)
-    (folder / "ward/unlabelled").mkdir()
-    (folder / "ward/unlabelled/notes.txt").write_text("既往有肝炎，未用顺铂。", "utf-8")
     cli("cner", "prepare", "ward", folder, folder / "corpus", "--no-thuocl")
     (folder / "glove.txt").write_text("胃 0.1 0.2\n胃癌 0.3 0.1\n癌 0.5 -1\n", "utf-8")
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set("".join(NOTES)) - {" "})]

@@ -33,3 +33,11 @@ def test_examples_run(page, model_path, tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_tables_of_results_are_those_of_the_score_files(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    import tables
+
+    page = (ROOT / "docs/results.md").read_text("utf-8")
+    assert page.count("<!-- benchmarks/tables.py") == 6 and tables.filled(page) == page

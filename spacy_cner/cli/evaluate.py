@@ -23,7 +23,8 @@ def evaluate(
         Path | None, typer.Option(help="Save a report page. It holds the notes' full text.")
     ] = None,
     train: Annotated[
-        Path | None, typer.Option(help="The training data, to tell seen from unseen mentions.")
+        list[Path] | None,
+        typer.Option(help="The training data, to tell seen from unseen mentions. Repeatable."),
     ] = None,
     ignore: Annotated[
         list[str] | None,
@@ -59,14 +60,14 @@ def evaluate(
     from ..evaluation.tokens import by_note_type
 
     outputs = [path for path in (output, html) if path]
-    _check_apart(outputs, [path for path in (data, train) if path])
+    _check_apart(outputs, [data, *(train or [])])
     reading: dict[str, Any] = {"encoding": encoding, "skip_invalid": skip_invalid}
     records, tally = read_corpus(data, format=format, labels=renames(label), **reading)
-    remarks, seen = tally.lines(), None
-    if train:
-        training, training_tally = read_corpus(train, **reading)
-        seen = seen_in(training)
-        remarks += [f"--train: {line}" for line in training_tally.lines()]
+    remarks, training = tally.lines(), []
+    for path in train or []:
+        learned, its_tally = read_corpus(path, **reading)
+        training += learned
+        remarks += [f"--train: {line}" for line in its_tally.lines()]
     ignore = ignore or []
 
     with ExitStack() as stack:
@@ -82,7 +83,7 @@ def evaluate(
         ]
         if not any(result.gold for result in results):
             raise CnerError(f"{data}: no answers to score against.")
-        scores = score(results, seen or seen_by(nlp))
+        scores = score(results, seen_in(training) if train else seen_by(nlp))
         scores.update(ignored=ignore, skipped=len(tally.skipped))
         if by_type:
             scores["by_type"] = by_note_type(results)

@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from typing import Any
 
 from spacy.tokens import DocBin
 from spacy.util import load_model
@@ -20,7 +21,7 @@ from .teaching import source_path, taught_path
 
 # The last fit starts from trained weights, at this share of the config's rate.
 FINAL_RATE = 0.4
-_RATE = "training.optimizer.learn_rate.initial_rate"
+_TAUGHT, _RATE = "paths.taught", "training.optimizer.learn_rate.initial_rate"
 
 
 def train(
@@ -40,7 +41,7 @@ def train(
             source = source_path(recipe, pretrained) / "model-best"
             recipe = recipe.but({"paths.transfer": source.as_posix()})
         if plan.teachers and (taught := taught_path(recipe, pretrained)).exists():
-            recipe = recipe.but({"paths.taught": taught.as_posix()})
+            recipe = recipe.but({_TAUGHT: taught.as_posix()})
 
     with replacing_folder(out) as draft:
         fit(recipe, draft, gpu_id)
@@ -57,16 +58,21 @@ def _fit_on_dev_too(recipe: Recipe, corpus: Path, folder: Path, gpu_id: int) -> 
     held_out, scratch = (folder / "model-best").rename(folder / "model-dev"), folder / "final"
     records = [r for split in ("train", "dev") for r in read_docbin(corpus / f"{split}.spacy")]
     write_docbin(records, scratch / "train.spacy")
-    settings = {
+    settings: dict[str, Any] = {
         "paths.train": (scratch / "train.spacy").as_posix(),
         "paths.base": held_out.as_posix(),
         "workflow.epochs": recipe.plan.final_epochs,
     }
-    if rate := recipe.config["training"]["optimizer"]["learn_rate"].get("initial_rate"):
-        settings[_RATE] = FINAL_RATE * rate
+    before = load_model(held_out)
+    if {e.label for r in records for e in r.entities}.difference(recogniser_of(before).labels):
+        # The teachers never met a label of the dev set, so their lessons deny it.
+        recipe = Recipe(recipe.path, {k: v for k, v in recipe.overrides.items() if k != _TAUGHT})
+    schedule = recipe.config["training"]["optimizer"]["learn_rate"]
+    if isinstance(schedule, dict) and "initial_rate" in schedule:
+        settings[_RATE] = FINAL_RATE * schedule["initial_rate"]
     print("A last fit on the training and dev sets. Its dev score is no measure.")
     fit(recipe.but(settings), scratch, gpu_id, evaluations=1)
-    before, after = load_model(held_out), load_model(scratch / "model-last")
+    after = load_model(scratch / "model-last")
     recogniser_of(after).cfg["calibration"] = recogniser_of(before).cfg["calibration"]
     after.meta |= {key: before.meta[key] for key in (KEY, "performance")}
     after.to_disk(folder / "model-best")

@@ -142,3 +142,23 @@ def test_training_continues_from_a_base_with_a_new_label(cli, make_corpus, train
     assert [(e.text, e.label_) for e in nlp("拔除胃管。").ents] == [("胃管", "DEVICE")]
     assert nlp("患者因胃癌行胃癌根治术，术后予奥沙利铂化疗。").ents[1].label_ == "OPERATION"
     assert [corpus["name"] for corpus in nlp.meta["cner"]["corpora"]] == ["ward", "icu"]
+
+
+def test_an_adversarial_input_adds_the_gradient_of_a_worse_case():
+    def flat(**config):
+        nlp, examples = start(match_dropout=0.0, **config)
+        loss, found = gradients(nlp, [examples])
+        return loss, torch.cat([gradient.flatten() for gradient in found])
+
+    (loss, plain), (_, near), (same, far) = (flat(adversarial=size) for size in (0, 1e-4, 3))
+    assert loss == same
+    torch.testing.assert_close(near, 2 * plain, atol=1e-3, rtol=1e-3)
+    assert (far - plain).norm() > plain.norm()
+
+
+def test_mixed_precision_gives_nearly_the_same_gradients():
+    def flat(mixed):
+        nlp, examples = start(match_dropout=0.0, mixed_precision=mixed)
+        return torch.cat([gradient.flatten() for gradient in gradients(nlp, [examples])[1]])
+
+    assert (flat(True) - flat(False)).norm() < 0.02 * flat(False).norm()
