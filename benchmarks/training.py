@@ -1,6 +1,6 @@
 """Training speed beside spaCy's own `ner`, by CPU time on one core. Pretraining is not counted.
 
-    python benchmarks/training.py corpus/ccks2019 pretrained/ccks2019
+    python benchmarks/training.py corpus/ccks2019 pretrained/ccks2019 [config overrides]
 
 spaCy's run is long, so it is kept in benchmarks/work/spacy, where speed.py finds its model.
 """
@@ -10,6 +10,7 @@ import json
 from pathlib import Path
 
 from curves import record, record_spacy
+from spacy.cli._util import parse_config_overrides
 
 WORK = Path(__file__).parent / "work"
 
@@ -17,12 +18,13 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("corpus", type=Path)
 parser.add_argument("pretrained")
 parser.add_argument("--config", type=Path, default=Path("configs/lattice.cfg"))
-args = parser.parse_args()
+args, overrides = parser.parse_known_args()
 
 if not (WORK / "spacy/curve.json").exists():
     record_spacy(args.corpus, WORK / "spacy")
 paths = {f"paths.{split}": str(args.corpus / f"{split}.spacy") for split in ("train", "dev")}
-record(args.config, {**paths, "paths.pretrained": args.pretrained}, WORK / "ours")
+paths["paths.pretrained"] = args.pretrained
+record(args.config, paths | parse_config_overrides(overrides), WORK / "ours")
 
 peer, ours = (json.loads((WORK / name / "curve.json").read_text()) for name in ("spacy", "ours"))
 peer_rate, our_rate = (curve[-1]["chars"] / curve[-1]["cpu"] for curve in (peer, ours))
