@@ -15,7 +15,7 @@ from ..errors import CnerError
 class Plan(NamedTuple):
     """docs/workflow.md describes each."""
 
-    epochs: int = 15
+    epochs: int = 10
     final_epochs: int = 0
     teacher: str = ""
     teachers: int = 0
