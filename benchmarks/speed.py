@@ -23,7 +23,8 @@ from spacy.training import Example
 
 from spacy_cner.corpus.docbin import read_docbin
 
-OURS, SPACY, CRFSUITE, BERT = "spacy-cner", "spaCy ner", "CRFsuite", "bert-base-chinese"
+OURS, FAST = "spacy-cner lattice", "spacy-cner fast"
+SPACY, CRFSUITE, BERT = "spaCy ner", "CRFsuite", "bert-base-chinese"
 
 
 def bert():
@@ -45,7 +46,7 @@ def load(system, model, corpus):
         return bert()
     if system == CRFSUITE:
         return crfsuite.load(corpus)
-    return spacy.load(model if system == OURS else crfsuite.WORK / "spacy/model-best")
+    return spacy.load(crfsuite.WORK / "spacy/model-best" if system == SPACY else model)
 
 
 def rate(which, texts, batch_size):
@@ -71,7 +72,7 @@ def draw(points, path):
 
     figure, axes = pyplot.subplots(figsize=(6, 3.4), layout="constrained")
     for system, (speed, f) in points.items():
-        face = "none" if f is None else "tab:red" if system == OURS else "tab:grey"
+        face = "none" if f is None else "tab:red" if system in (OURS, FAST) else "tab:grey"
         # BERT is not trained here. 83.0 is the BERT-CRF figure that eznlp publishes.
         label, f = (f"{system}\n(published F1)", 83.0) if f is None else (system, f)
         axes.scatter(speed, f, s=70, facecolors=face, edgecolors="black")
@@ -85,6 +86,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("corpus", type=Path)
+    parser.add_argument("--fast", help="a pipeline of configs/fast.cfg, to time as well")
     parser.add_argument("--split", default="test")
     parser.add_argument("--peers", nargs="*", default=[CRFSUITE, BERT])
     parser.add_argument("--plot", type=Path)
@@ -103,11 +105,11 @@ def main():
     }
     if CRFSUITE in args.peers:
         crfsuite.trained(args.corpus)
-    systems = [OURS, SPACY, *args.peers]
+    systems = [OURS, *([FAST] if args.fast else []), SPACY, *args.peers]
     pools = {system: ProcessPoolExecutor(1, get_context("spawn")) for system in systems}
 
     def ask(system, function, *arguments):
-        which = system, args.model, args.corpus
+        which = system, args.fast if system == FAST else args.model, args.corpus
         return pools[system].submit(function, which, *arguments).result()
 
     best = {}
@@ -120,7 +122,7 @@ def main():
         print(task)
         for system in systems:
             if speed := best.get((task, system)):
-                print(f"  {system:18}{speed:9,.0f} a second {speed / best[task, SPACY]:6.2f}x")
+                print(f"  {system:20}{speed:9,.0f} a second {speed / best[task, SPACY]:6.2f}x")
 
     points = {}
     for system in systems:

@@ -1,6 +1,6 @@
 """A demonstration, not a score: add the dev set's unseen names as terms, and count what is found.
 
-python benchmarks/terms.py training/ccks2019/lattice/model-best corpus/ccks2019
+python benchmarks/terms.py training/ccks2019/lattice/model-dev corpus/ccks2019
 """
 
 import sys
