@@ -76,7 +76,8 @@ def draw(points, path):
         # BERT is not trained here. 83.0 is the BERT-CRF figure that eznlp publishes.
         label, f = (f"{system}\n(published F1)", 83.0) if f is None else (system, f)
         axes.scatter(speed, f, s=70, facecolors=face, edgecolors="black")
-        axes.annotate(label, (speed, f), (0, 9), textcoords="offset points", ha="center")
+        above = -18 if system == OURS else 9
+        axes.annotate(label, (speed, f), (0, above), textcoords="offset points", ha="center")
     axes.set(xscale="log", xlabel="Characters a second, one core", ylabel="Strict F1, CCKS-2019")
     axes.margins(0.18)
     figure.savefig(path, dpi=130)

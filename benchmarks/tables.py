@@ -35,7 +35,7 @@ def f1(runs):
 
 
 def minutes(runs):
-    return f"{mean(values(runs, 'seconds')) / 60:.1f}" if runs else ""
+    return f"{mean(found) / 60:.1f}" if (found := values(runs, "seconds")) else ""
 
 
 def published(*figures):
