@@ -10,6 +10,7 @@ from thinc.api import Model
 from ..network.batch import Ints, WordBatch
 from ..network.crf import Floats
 from ..network.tagger import Tagger
+from ..network.tags import OUTSIDE
 from ..network.threads import spread
 from ..text.matching import Matcher
 from ..text.mention import Mention
@@ -19,6 +20,7 @@ from .calibration import calibrated
 
 # Characters scored at once. A CPU wants its caches to hold a chunk; a GPU wants many windows.
 CPU_CHUNK, GPU_CHUNK = 3_000, 200_000
+LONGEST_RUN = 20_000
 
 Piece = tuple[str, Window]
 # A window's tag scores, less its margins. If its units are words, their offsets in the text.
@@ -73,12 +75,15 @@ class Inference:
     def _decode(self, windows: list[Window], scores: Iterator[Scored]) -> Iterator[Mention]:
         """Windows are decoded as one sequence, so an entity may cross from one to the next.
 
-        To bound memory, a long text's sequence starts afresh at the end of a sentence.
+        To bound memory, a long text's sequence starts afresh at the end of a sentence, or,
+        where none comes, at a window whose last unit looks to be outside any entity.
         """
         crf, labels, offset, run = self.network.decoder, self.matcher.labels, 0, []
         for window in windows:
             run.append(next(scores))
-            if window is windows[-1] or (not window.after and window.end - offset > CPU_CHUNK):
+            size = window.end - offset
+            overdue = size > LONGEST_RUN and (run[-1][0][-1:].argmax(1) == OUTSIDE).all()
+            if window is windows[-1] or (not window.after and size > CPU_CHUNK) or overdue:
                 (tags, words), run = zip(*run, strict=True), []
                 starts, ends, numbers, probabilities = crf.decode(np.concatenate(tags))
                 if words[0] is not None:

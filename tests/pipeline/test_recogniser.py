@@ -211,3 +211,8 @@ def test_every_entry_point_loads():
     points = distribution("spacy-cner").entry_points
     assert {"cner", "cner_sections", "cner_assertion"} <= points.names
     assert all(point.load() for point in points)
+
+
+def test_a_very_long_text_with_no_punctuation_loses_no_entity(nlp):
+    text = "今日一般情况可患者口服阿司匹林" * 3000
+    assert [ent.start_char for ent in nlp(text).ents] == list(range(11, len(text), 15))
