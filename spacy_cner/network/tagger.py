@@ -1,6 +1,7 @@
 """The whole network: embedders side by side, encoders one on another, then the decoder."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,10 +61,10 @@ class Tagger(nn.Module):
             if isinstance(module, Dropout):
                 module.rate = rate
 
-    def batch(self, texts: list[str], matches: list[Ints]) -> Batch:
+    def batch(self, texts: list[str], matches: list[Ints], singles: Container[str]) -> Batch:
         """Windows and their lexicon matches, in this network's units."""
         if self.reads_words:
-            return WordBatch(texts, list(map(segment, texts, matches)))
+            return WordBatch(texts, list(map(partial(segment, singles=singles), texts, matches)))
         return Batch(texts, matches)
 
     def embed(self, batch: Batch) -> Tensor:

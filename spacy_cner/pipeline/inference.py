@@ -59,7 +59,7 @@ class Inference:
 
     def _score(self, chunk: list[Piece]) -> list[Scored]:
         texts = [text for text, _ in chunk]
-        batch = self.network.batch(texts, [self.matcher(text) for text in texts])
+        batch = self.network.batch(texts, list(map(self.matcher, texts)), self.matcher.singles)
         scores, offsets = self.model.predict(batch).cpu().numpy(), batch.offsets.tolist()
         scored: list[Scored] = []
         for index, (_, window) in enumerate(chunk):

@@ -43,7 +43,7 @@ class Learner:
             self._matches = CrossFit(matcher, self.groups if self.cross_fit else {})
         samples.sort(key=lambda sample: sample.taught is not None)
         matches = [self._matches(s.text, s.group, self.match_dropout) for s in samples]
-        batch = network.batch([sample.text for sample in samples], matches)
+        batch = network.batch([sample.text for sample in samples], matches, matcher.singles)
         return self.objective(network, batch, _targets(samples, batch))
 
 

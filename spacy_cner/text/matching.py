@@ -17,6 +17,7 @@ class Matcher:
     def __init__(self, lexicon: Lexicon, labels: Sequence[str]) -> None:
         self.lexicon, self.labels = lexicon, labels
         self.features = lexicon.features(labels)
+        self.singles = {term for term, label in lexicon.labels.items() if label and len(term) == 1}
 
     def __call__(self, text: str) -> NDArray[np.int64]:
         found = self.lexicon.find(text)

@@ -1,16 +1,18 @@
 """jieba's words and parts of speech, for the systems that read words or learn a second task."""
 
+from collections.abc import Container
 from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 
-def segment(text: str, matches: NDArray[np.int64]) -> NDArray[np.int64]:
+def segment(text: str, matches: NDArray[np.int64], singles: Container[str]) -> NDArray[np.int64]:
     """Words that cover `text`, in the form of its `matches`: (first, last, vector, label).
 
     The lexicon acts as jieba's user dictionary, longest term first: a term becomes one word if it
     has a label, or joins whole words. Going through the matches keeps that cross-fitted.
+    `singles`, the entities of one character, are cut out of every word but a labelled term.
     """
     import rjieba
 
@@ -21,6 +23,9 @@ def segment(text: str, matches: NDArray[np.int64]) -> NDArray[np.int64]:
         if (rows[start, end][1] or {start, end} <= cuts) and not any(taken[start:end]):
             taken[start:end] = b"\1" * (end - start)
             cuts = cuts.difference(range(start, end)) | {start, end}
+    for start, end in pairwise(sorted(cuts)):
+        if not rows.get((start, end), (0, 0))[1]:
+            cuts.update(cut for i in range(start, end) if text[i] in singles for cut in (i, i + 1))
     return np.array([(a, b - 1, *rows.get((a, b), (0, 0))) for a, b in pairwise(sorted(cuts))])
 
 

@@ -13,7 +13,10 @@ MATCHER = Matcher(Lexicon(Entry(term, x, "list", row) for term, x, row in TERMS)
 
 def test_terms_join_words_and_labelled_terms_also_split_them():
     text = "患者入院,下腹痛"
-    words = [(text[a : b + 1], row) for a, b, row, _ in segment(text, MATCHER(text)).tolist()]
+    words = [
+        (text[a : b + 1], row)
+        for a, b, row, _ in segment(text, MATCHER(text), MATCHER.singles).tolist()
+    ]
     assert words == [("患者入院", 2), (",", 0), ("下腹", 1), ("痛", 0)]
 
 
@@ -21,6 +24,16 @@ def test_terms_join_words_and_labelled_terms_also_split_them():
 @given(st.text(st.sampled_from("右下腹痛患者入院 \r\nA1.") | st.characters(), min_size=1))
 def test_words_and_their_tags_cover_any_text(text):
     text = normalise(text)
-    first, last = segment(text, MATCHER(text))[:, :2].T
+    first, last = segment(text, MATCHER(text), MATCHER.singles)[:, :2].T
     assert np.array_equal([*first, len(text)], [0, *(last + 1)]) and (first <= last).all()
     assert len(parts_of_speech(text)) == len(text)
+
+
+def test_an_entity_of_one_character_is_cut_out_of_all_but_labelled_terms():
+    matcher = Matcher(
+        Lexicon([Entry("胃", "ANATOMY", "entity"), Entry("胃癌", "DISEASE", "entity")]),
+        ["ANATOMY", "DISEASE"],
+    )
+    text = "胃痛,胃癌"
+    words = segment(text, matcher(text), matcher.singles)
+    assert [text[first : last + 1] for first, last, _, _ in words] == ["胃", "痛", ",", "胃癌"]
