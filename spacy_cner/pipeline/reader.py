@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from spacy.attrs import ENT_IOB, ENT_TYPE, IDX, POS, TAG
@@ -19,6 +19,7 @@ from ..errors import CnerError
 from ..text.normalise import normalise
 from ..text.windows import cut
 from .gold import TAUGHT_KEY, group_of, mentions_of
+from .recogniser import recogniser_of
 
 _COLUMNS: list[int | str] = [ENT_IOB, ENT_TYPE, TAG, POS]
 
@@ -37,8 +38,7 @@ def create_reader(
     def read(nlp: Language) -> Iterator[Example]:
         if path is None:
             raise CnerError("No training data: give --paths.train.")
-        ours = (pipe for name, pipe in nlp.components if nlp.get_pipe_meta(name).factory == "cner")
-        window = cast(Any, next(ours)).model.attrs["window"]
+        window = recogniser_of(nlp).model.attrs["window"]
         labelled = [
             Example(nlp.make_doc(part.text), part)
             for file in walk_corpus(Path(path), ".spacy")

@@ -26,6 +26,7 @@ from ..pretraining.folder import cached, stamp_of
 from ..pretraining.notes import read_notes
 from ..text.normalise import normalise
 from .fitting import fit, on_corpus
+from .meta import read_meta
 from .recipe import Recipe
 
 # Teachers label at most this many unlabelled characters for each labelled one, and in all.
@@ -81,7 +82,7 @@ def train_source(recipe: Recipe, pretrained: Path, general: Path, gpu_id: int) -
             fit(on_corpus(recipe, draft, pretrained), draft, gpu_id)
             (draft / stamp).touch()
         how = "trained"
-    score = load_model(folder / "model-best").meta["performance"]["ents_f"]
+    score = read_meta(folder / "model-best")["performance"]["ents_f"]
     return f"Recogniser of general text ({how}): dev F1 {100 * score:.1f}"
 
 
