@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import typer
+from spacy import require_gpu
 from spacy.cli import app
 
 from ..errors import CnerError
@@ -20,6 +21,15 @@ def _unquoted(value: Any) -> Any:
     if isinstance(value, str | Path) and len(text := str(value)) > 1 and text[0] == text[-1] == '"':
         return type(value)(text[1:-1])
     return value
+
+
+def use_gpu(gpu_id: int) -> None:
+    """A negative number leaves the work on the CPU."""
+    if gpu_id >= 0:
+        try:
+            require_gpu(gpu_id)
+        except (ValueError, RuntimeError) as error:
+            raise CnerError(f"--gpu-id {gpu_id}: {error}") from None
 
 
 def command(name: str, **options: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import CnerError
-from .app import command
+from .app import command, use_gpu
 from .convert import Encoding, Labels, SkipInvalid, renames
 
 
@@ -73,8 +73,7 @@ def evaluate(
     with ExitStack() as stack:
         # Opened first, so that a place that cannot be written is found before the long part.
         drafts = {path: stack.enter_context(replacing(path)) for path in outputs}
-        if gpu_id >= 0:
-            _use_gpu(gpu_id)
+        use_gpu(gpu_id)
         nlp = load(model)
         predictions = tqdm(predict(nlp, records), total=len(records), disable=None, leave=False)
         results = [
@@ -107,15 +106,6 @@ def _check_apart(outputs: list[Path], inputs: list[Path]) -> None:
         for other in [*inputs, *outputs[:i]]:
             if path.resolve().is_relative_to(other.resolve()):
                 raise CnerError(f"{path} is, or is inside, {other}. Write it elsewhere.")
-
-
-def _use_gpu(gpu_id: int) -> None:
-    import spacy
-
-    try:
-        spacy.require_gpu(gpu_id)
-    except (ValueError, RuntimeError) as error:
-        raise CnerError(f"--gpu-id {gpu_id}: {error}") from None
 
 
 def _print_scores(scores: dict[str, Any]) -> None:

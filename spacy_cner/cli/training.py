@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .app import command
+from .app import command, use_gpu
 
 if TYPE_CHECKING:
     from ..workflow.recipe import Recipe
@@ -22,13 +22,11 @@ step = partial(command, context_settings={"allow_extra_args": True, "ignore_unkn
 
 
 def _start(context: typer.Context, config: Path, gpu_id: int) -> "Recipe":
-    from spacy import require_gpu
     from spacy.cli._util import parse_config_overrides
 
     from ..workflow.recipe import Recipe
 
-    if gpu_id >= 0:
-        require_gpu(gpu_id)
+    use_gpu(gpu_id)
     return Recipe(config, parse_config_overrides(context.args))
 
 

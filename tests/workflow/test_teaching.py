@@ -96,3 +96,7 @@ def test_an_unknown_workflow_setting_is_explained(cli, folder):
     assert "teachers (int)" in cli(
         "cner", "teach", *places(folder), "--workflow.pupils=1", status=1
     )
+
+
+def test_a_missing_gpu_is_explained(cli, folder):
+    assert "--gpu-id 99" in cli("cner", "teach", *places(folder), "--gpu-id", 99, status=1)
