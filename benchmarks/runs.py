@@ -42,6 +42,21 @@ SECOND = {
 }
 FOUR = ("papers/brnn", "papers/tbrnn", "papers/mbrnn", "papers/tmbrnn")
 
+# The default config with less and less taken out: each step's name, and its overrides.
+_MODEL = "components.ner.model"
+_CALM = {"components.ner.adversarial": 0.0, "workflow.epochs": 8}
+_UNCOUNTED = _CALM | {
+    f"{_MODEL}.embedders.matches": None,
+    f"{_MODEL}.encoders.lattice.usages": False,
+}
+_PLAIN = _UNCOUNTED | {"initialize.components.ner.clinical_terms": False}
+PARTS = {
+    "plain": ("ELMo-lattice-CRF with bigrams and labelled matches, 8 epochs", _PLAIN),
+    "terms": ("With the clinical terms", _UNCOUNTED),
+    "usages": ("With usages and the `Matches` embedder too", _CALM),
+    "adversarial": ("With adversarial inputs too, 10 epochs: `lattice` before its last fit", {}),
+}
+
 
 class Run(NamedTuple):
     corpus: str
@@ -70,3 +85,5 @@ RUNS = list(
         ]
     )
 )
+# Here the number of a run is that of its fold.
+FOLDS = [Run("ccks2019-folds", part, fold) for part in PARTS for fold in range(3)]

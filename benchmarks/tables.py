@@ -4,7 +4,7 @@ import json
 import re
 from statistics import mean, stdev
 
-from runs import CCKS, FIRST, FOUR, ROOT, RUNS, SECOND, TENTH
+from runs import CCKS, FIRST, FOLDS, FOUR, PARTS, ROOT, RUNS, SECOND, TENTH
 
 NOTE_TYPES = {
     "出院情况": "Discharge",
@@ -15,7 +15,7 @@ NOTE_TYPES = {
 
 
 def scores(corpus, system):
-    paths = (run.path for run in RUNS if (run.corpus, run.system) == (corpus, system))
+    paths = (run.path for run in RUNS + FOLDS if (run.corpus, run.system) == (corpus, system))
     return [json.loads(path.read_text("utf-8")) for path in paths if path.exists()]
 
 
@@ -59,6 +59,14 @@ def labels():
         if runs := scores(corpus, "lattice"):
             cells = (f"`{x}` {percent(runs, 'by_label', x)}" for x in runs[0]["by_label"])
             yield [f"`{corpus}`", ", ".join(cells)]
+
+
+def parts():
+    yield "Recipe|F1|In each fold|CPU minutes a fold"
+    for part, (name, _) in PARTS.items():
+        runs = scores(FOLDS[0].corpus, part)
+        each = ", ".join(percent([run], "f") for run in runs)
+        yield [name, percent(runs, "f"), each, minutes(runs)]
 
 
 def first():
@@ -105,7 +113,7 @@ def tenth():
 
 
 def filled(page):
-    for table in (shipped, labels, first, second, types, tenth):
+    for table in (shipped, labels, parts, first, second, types, tenth):
         header, *rows = table()
         names = header.split("|")
         lines = [f"| {' | '.join(map(str, row))} |\n" for row in (names, *rows)]

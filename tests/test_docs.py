@@ -40,4 +40,4 @@ def test_the_tables_of_results_are_those_of_the_score_files(monkeypatch):
     import tables
 
     page = (ROOT / "docs/results.md").read_text("utf-8")
-    assert page.count("<!-- benchmarks/tables.py") == 6 and tables.filled(page) == page
+    assert page.count("<!-- benchmarks/tables.py") == 7 and tables.filled(page) == page

@@ -28,7 +28,7 @@ from ..architectures.shim import TaggerShim
 from ..corpus.decoding import decode, read_bytes
 from ..errors import CnerError
 from ..network.threads import one_thread
-from ..text.lexicon import Entry, Lexicon, entity_entries, entity_groups
+from ..text.lexicon import Evidence, Lexicon, entity_groups
 from ..text.matching import Matcher
 from ..text.mention import Mention
 from ..text.normalise import normalise
@@ -37,6 +37,7 @@ from .entities import set_entities
 from .gold import TAUGHT_KEY, group_of, mentions_of, parts_of_speech_of
 from .inference import Inference
 from .learning import Learner
+from .lexicon import starting_lexicon
 from .terms import Terms, user_entries
 from .tokenizer import text_of
 
@@ -138,16 +139,19 @@ class Recogniser(TrainablePipe):
         vectors: str | None = None,
         transfer: str | None = None,
         base: str | None = None,
+        clinical_terms: bool = False,
     ) -> None:
         """Start from a pretrained folder, from the trained pipeline `base`, or at random.
 
         elmo: which of the folder's language models. vectors: a file of character vectors.
         transfer: a trained pipeline whose first layer to start from.
+        clinical_terms: whether the project's own term list joins the lexicon.
         """
         validate_get_examples(get_examples, "Recogniser.initialize")
         references = {id(example.reference): example.reference for example in get_examples()}
         docs = [doc for doc in references.values() if TAUGHT_KEY not in doc.user_data]
         groups = entity_groups((e.text, e.label_, group_of(doc)) for doc in docs for e in doc.ents)
+        notes = [(normalise(doc.text), group_of(doc)) for doc in docs]
         parent = recogniser_of(load_model(base)) if base else None
         seen = sorted({label for labels in groups.values() for label in labels})
         labels = list(dict.fromkeys([*(parent.labels if parent else ()), *self.labels, *seen]))
@@ -160,24 +164,24 @@ class Recogniser(TrainablePipe):
         if parent:
             self.shim.inherit(parent.shim.network, sizes)
             entries = read_entries(Path(pretrained)) if pretrained else []
-            entries += _inherited(parent.lexicon, groups)
         else:
             if pretrained:
                 start = read_pretrained(Path(pretrained), elmo_settings(elmo))
             else:
-                start = random_start([(normalise(doc.text), group_of(doc)) for doc in docs])
+                start = random_start(notes)
             if vectors:
                 add_vector_file(start, Path(vectors))
             self.shim.build(start.sizes | sizes, start.tensors)
             if transfer:
                 self.shim.transfer(recogniser_of(load_model(transfer)).shim.network)
             entries = start.entries
-        # The entities are those of these examples, or they could not be cross-fitted.
-        rows = Lexicon([*entries, *(parent.lexicon.entries if parent else ())]).vectors
-        entries = [e for e in entries if e.source != "entity"] + entity_entries(groups)
-        lexicon = Lexicon(entry._replace(vector=rows.get(entry.term, 0)) for entry in entries)
+        evidence = Evidence({group for _, group in notes}, groups)
+        old = parent.lexicon if parent else Lexicon()
+        lexicon = starting_lexicon(
+            entries, old, notes, evidence, labels, clinical_terms=clinical_terms
+        )
         self.cfg = {"labels": labels, "pos": pos, "calibration": calibration.UNCALIBRATED}
-        self.matcher, self.learner.groups = Matcher(lexicon, labels), groups
+        self.matcher, self.learner.evidence = Matcher(lexicon, labels), evidence
 
     @one_thread()
     def update(
@@ -223,7 +227,8 @@ class Recogniser(TrainablePipe):
             raise CnerError(f"{cfg[1]}: saved by a newer spacy-cner; upgrade to read it.")
         self.shim.from_bytes(*weights)
         terms = Lexicon.from_text(decode(lexicon[0], "utf-8", lexicon[1]), lexicon[1])
-        self.matcher, self.learner.groups = Matcher(terms, self.labels if weights[0] else ()), {}
+        self.matcher = Matcher(terms, self.labels if weights[0] else ())
+        self.learner.evidence = Evidence()
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
@@ -239,15 +244,6 @@ class Recogniser(TrainablePipe):
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "Recogniser":
         return self._restore({name: read_bytes(Path(path) / name) for name in FILES}, Path(path))
-
-
-def _inherited(lexicon: Lexicon, relabelled: Iterable[str]) -> list[Entry]:
-    """A base pipeline's entries. It may have met the new notes, so their entities start afresh."""
-    return [
-        entry._replace(source="base") if entry.source == "entity" else entry
-        for entry in lexicon.entries
-        if entry.source not in ("entity", "base") or entry.term not in relabelled
-    ]
 
 
 def recogniser_of(nlp: Language) -> Recogniser:

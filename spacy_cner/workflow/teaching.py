@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import torch
-from spacy.util import load_model
+from spacy.util import load_model, registry
 
 from ..architectures.pretrained import LEXICON, VECTORS
 from ..architectures.taught import pack_taught
@@ -86,8 +86,16 @@ def train_source(recipe: Recipe, pretrained: Path, general: Path, gpu_id: int) -
     return f"Recogniser of general text ({how}): dev F1 {100 * score:.1f}"
 
 
+def _reads_words(recipe: Recipe) -> bool:
+    model = registry.resolve({"model": recipe.config["components"]["ner"]["model"]})["model"]
+    makers = model.shims[0].parts.embedders.values()
+    return any(hasattr(getattr(make, "func", make), "reads_words") for make in makers)
+
+
 def distil(recipe: Recipe, corpus: Path, pretrained: Path, gpu_id: int) -> str:
     """Train the teachers, and have them label the unlabelled notes."""
+    for side in filter(_reads_words, (recipe, recipe.teacher)):
+        raise CnerError(f"{side.path}: teachers and their student must read characters, not words.")
     path, train = taught_path(recipe, pretrained), read_docbin(corpus / "train.spacy")
     labelled = [normalise(record.text) for record in train]
     unlabelled = [text for text, _ in read_notes([], corpus / "unlabelled.jsonl")]

@@ -45,7 +45,7 @@ def sentences(draw):
     st.lists(sentences(), min_size=1, max_size=7), st.sampled_from([1, 7, 16, 100]), st.booleans()
 )
 def test_batched_values_and_gradients_follow_the_equations(function, drawn, width, reverse):
-    matches = [np.array([(*w, 0, 0) for w in words], int).reshape(-1, 4) for _, words in drawn]
+    matches = [np.array([(*w, 0, 0, 0) for w in words], int).reshape(-1, 5) for _, words in drawn]
     batch = Batch(["字" * size for size, _ in drawn], matches)
     torch.manual_seed(0)
     inputs = [

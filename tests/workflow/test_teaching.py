@@ -100,3 +100,12 @@ def test_an_unknown_workflow_setting_is_explained(cli, folder):
 
 def test_a_missing_gpu_is_explained(cli, folder):
     assert "--gpu-id 99" in cli("cner", "teach", *places(folder), "--gpu-id", 99, status=1)
+
+
+def test_a_word_model_neither_teaches_nor_is_taught(cli, folder):
+    _, *rest = places(folder)
+    words = "papers/word-bilstm-crf"
+    teacher = [CONFIGS / "fast.cfg", *rest, "--workflow.teacher", words]
+    student = [CONFIGS / f"{words}.cfg", *rest, "--workflow.teacher", "lattice", *TWO]
+    for arguments in (teacher, student):
+        assert "word-bilstm-crf.cfg: teachers and" in cli("cner", "teach", *arguments, status=1)

@@ -1,0 +1,60 @@
+"""What each part of the default config adds, by cross-validation that leaves the test set alone.
+
+    python benchmarks/parts.py DATA [--jobs 2]
+
+CCKS-2019's training and dev records make three folds. As in grid.py, a run whose file is in
+benchmarks/scores is not made again.
+"""
+
+import argparse
+import json
+import os
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stdout
+from io import StringIO
+from multiprocessing import get_context
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import grid
+import tables
+from runs import FOLDS, PARTS, ROOT, Run
+
+from spacy_cner.corpus.docbin import read_docbin, write_docbin
+from spacy_cner.workflow.fitting import fit, on_corpus
+from spacy_cner.workflow.meta import read_meta
+from spacy_cner.workflow.recipe import Recipe
+
+WHOLE = Run("ccks2019", "lattice")
+
+
+def make(run):
+    paths = (grid.corpus_of(WHOLE) / f"{split}.spacy" for split in ("train", "dev"))
+    records = [record for path in paths for record in read_docbin(path)]
+    held_out = set(list(dict.fromkeys(record.group for record in records))[run.seed :: 3])
+    _, overrides = PARTS[run.system]
+    start = time.process_time()
+    with TemporaryDirectory(dir="corpus") as scratch, redirect_stdout(StringIO()):
+        folder = Path(scratch)
+        write_docbin([r for r in records if r.group not in held_out], folder / "train.spacy")
+        write_docbin([r for r in records if r.group in held_out], folder / "dev.spacy")
+        recipe = Recipe(ROOT / "configs/lattice.cfg", overrides)
+        fit(on_corpus(recipe, folder, grid.pretrained_of(WHOLE)), folder, -1, evaluations=1)
+        found = read_meta(folder / "model-last")["performance"]
+    scores = {key: round(found[f"ents_{key}"], 4) for key in "prf"}
+    run.path.parent.mkdir(parents=True, exist_ok=True)
+    run.path.write_text(json.dumps({"seconds": round(time.process_time() - start), **scores}))
+    print(f"{run.name}: F1 {100 * scores['f']:.1f}", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--jobs", type=int, default=2)
+    args = parser.parse_args()
+    grid.get_ready([WHOLE], args.data)
+    os.environ["OMP_NUM_THREADS"] = "1"
+    with ProcessPoolExecutor(args.jobs, get_context("spawn"), max_tasks_per_child=1) as pool:
+        list(pool.map(make, [run for run in FOLDS if not run.path.exists()]))
+    tables.write()
