@@ -32,14 +32,15 @@ WHOLE = Run("ccks2019", "lattice")
 def make(run):
     paths = (grid.corpus_of(WHOLE) / f"{split}.spacy" for split in ("train", "dev"))
     records = [record for path in paths for record in read_docbin(path)]
-    held_out = set(list(dict.fromkeys(record.group for record in records))[run.seed :: 3])
+    seed, fold = divmod(run.seed, 3)
+    held_out = set(list(dict.fromkeys(record.group for record in records))[fold::3])
     _, overrides = PARTS[run.system]
     start = time.process_time()
     with TemporaryDirectory(dir="corpus") as scratch, redirect_stdout(StringIO()):
         folder = Path(scratch)
         write_docbin([r for r in records if r.group not in held_out], folder / "train.spacy")
         write_docbin([r for r in records if r.group in held_out], folder / "dev.spacy")
-        recipe = Recipe(ROOT / "configs/lattice.cfg", overrides)
+        recipe = Recipe(ROOT / "configs/lattice.cfg", overrides | {"system.seed": seed})
         fit(on_corpus(recipe, folder, grid.pretrained_of(WHOLE)), folder, -1, evaluations=1)
         found = read_meta(folder / "model-last")["performance"]
     scores = {key: round(found[f"ents_{key}"], 4) for key in "prf"}

@@ -85,5 +85,9 @@ RUNS = list(
         ]
     )
 )
-# Here the number of a run is that of its fold.
-FOLDS = [Run("ccks2019-folds", part, fold) for part in PARTS for fold in range(3)]
+# Here runs 0 to 2 are the three folds with seed 0, and 3 to 5 with seed 1.
+FOLDS = [
+    Run("ccks2019-folds", part, number)
+    for part in PARTS
+    for number in range(6 if part in ("terms", "usages") else 3)
+]
