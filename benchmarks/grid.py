@@ -128,11 +128,21 @@ def make(run):
             places = corpus_of(run), pretrained_of(run), out
             training.train(recipe_of(run), *places, base="", gpu_id=-1)
             nlp = spacy.load(out / "model-best")
-    scores = {"seconds": round(time.process_time() - start), **measure(nlp, corpus_of(run))}
+    keep(run, {"seconds": round(time.process_time() - start), **measure(nlp, corpus_of(run))})
+
+
+def keep(run, scores):
     rounded = json.loads(json.dumps(scores), parse_float=lambda text: round(float(text), 4))
     with replacing(run.path) as draft:
         draft.write_text(json.dumps(rounded, ensure_ascii=False) + "\n", "utf-8")
-    print(f"{run.name}: test F1 {100 * scores['f']:.1f}", flush=True)
+    print(f"{run.name}: F1 {100 * scores['f']:.1f}", flush=True)
+
+
+def make_all(maker, runs, jobs):
+    os.environ["OMP_NUM_THREADS"] = "1"
+    with ProcessPoolExecutor(jobs, get_context("spawn"), max_tasks_per_child=1) as pool:
+        list(pool.map(maker, runs))
+    tables.write()
 
 
 if __name__ == "__main__":
@@ -144,7 +154,4 @@ if __name__ == "__main__":
     chosen = [run for run in RUNS if any(fnmatch(run.name, glob) for glob in args.patterns)]
     due = [run for run in chosen if not run.path.exists()]
     get_ready(due, args.data)
-    os.environ["OMP_NUM_THREADS"] = "1"
-    with ProcessPoolExecutor(args.jobs, get_context("spawn"), max_tasks_per_child=1) as pool:
-        list(pool.map(make, due))
-    tables.write()
+    make_all(make, due, args.jobs)

@@ -7,18 +7,13 @@ benchmarks/scores is not made again.
 """
 
 import argparse
-import json
-import os
 import time
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
 from io import StringIO
-from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import grid
-import tables
 from runs import FOLDS, PARTS, ROOT, Run
 
 from spacy_cner.corpus.docbin import read_docbin, write_docbin
@@ -43,10 +38,8 @@ def make(run):
         recipe = Recipe(ROOT / "configs/lattice.cfg", overrides | {"system.seed": seed})
         fit(on_corpus(recipe, folder, grid.pretrained_of(WHOLE)), folder, -1, evaluations=1)
         found = read_meta(folder / "model-last")["performance"]
-    scores = {key: round(found[f"ents_{key}"], 4) for key in "prf"}
-    run.path.parent.mkdir(parents=True, exist_ok=True)
-    run.path.write_text(json.dumps({"seconds": round(time.process_time() - start), **scores}))
-    print(f"{run.name}: F1 {100 * scores['f']:.1f}", flush=True)
+    scores = {key: found[f"ents_{key}"] for key in "prf"}
+    grid.keep(run, {"seconds": round(time.process_time() - start), **scores})
 
 
 if __name__ == "__main__":
@@ -55,7 +48,4 @@ if __name__ == "__main__":
     parser.add_argument("--jobs", type=int, default=2)
     args = parser.parse_args()
     grid.get_ready([WHOLE], args.data)
-    os.environ["OMP_NUM_THREADS"] = "1"
-    with ProcessPoolExecutor(args.jobs, get_context("spawn"), max_tasks_per_child=1) as pool:
-        list(pool.map(make, [run for run in FOLDS if not run.path.exists()]))
-    tables.write()
+    grid.make_all(make, [run for run in FOLDS if not run.path.exists()], args.jobs)
