@@ -31,13 +31,14 @@ class Objective:
         """Add the gradients of one batch to the network's, and return the loss on its entities."""
         self.steps += 1
         pos, shared, rest = network.pos, "", torch.zeros(())
+        pos_alone = pos and not pos.joint and self.steps % 2
         with mixed_precision(self.mixed_precision):
             h = network.embed(batch)
             if pos:
                 h, shared = network.encode(h, batch, until=pos.reads), pos.reads
-                if pos.joint or self.steps % 2:
+                if pos.joint or pos_alone:
                     rest = pos.loss(h, batch, targets.parts_of_speech)
-        if pos and not pos.joint and self.steps % 2:
+        if pos_alone:
             rest.backward()
             return 0.0
 
