@@ -43,11 +43,17 @@ SECOND = {
 FOUR = ("papers/brnn", "papers/tbrnn", "papers/mbrnn", "papers/tmbrnn")
 
 # The default config with less and less taken out: each step's name, and its overrides.
+_MODEL = "components.ner.model"
 _CALM = {"components.ner.adversarial": 0.0, "workflow.epochs": 8}
-_PLAIN = _CALM | {"initialize.components.ner.clinical_terms": False}
+_UNCOUNTED = _CALM | {
+    f"{_MODEL}.embedders.matches": None,
+    f"{_MODEL}.encoders.lattice.usages": False,
+}
+_PLAIN = _UNCOUNTED | {"initialize.components.ner.clinical_terms": False}
 PARTS = {
     "plain": ("ELMo-lattice-CRF with bigrams and labelled matches, 8 epochs", _PLAIN),
-    "terms": ("With the clinical terms", _CALM),
+    "terms": ("With the clinical terms", _UNCOUNTED),
+    "usages": ("With usages and the `Matches` embedder too", _CALM),
     "adversarial": ("With adversarial inputs too, 10 epochs: `lattice` before its last fit", {}),
 }
 
@@ -80,4 +86,8 @@ RUNS = list(
     )
 )
 # Here runs 0 to 2 are the three folds with seed 0, and 3 to 5 with seed 1.
-FOLDS = [Run("ccks2019-folds", part, number) for part in PARTS for number in range(6)]
+FOLDS = [
+    Run("ccks2019-folds", part, number)
+    for part in PARTS
+    for number in range(6 if part in ("terms", "usages") else 3)
+]

@@ -14,6 +14,7 @@ from ..network.crf import Crf
 from ..network.elmo import Elmo
 from ..network.embed import RandomTable, Table
 from ..network.lattice import BiLstm, Lattice
+from ..network.matches import Matches
 from ..network.softmax import PartOfSpeech, Softmax
 from ..network.tagger import Parts
 from ..network.transformer import Transformer
@@ -65,6 +66,11 @@ def build_file_characters(tune: bool = True) -> Callable:
     return partial(Table, name="extra", tune=tune)
 
 
+@registry.architectures("spacy-cner.Matches.v1")
+def build_matches(width: int = 32) -> Callable:
+    return partial(Matches, width=width)
+
+
 @registry.architectures("spacy-cner.Elmo.v1")
 def build_elmo(width: int = 50) -> Callable:
     """`width`, here and in every LSTM, is that of one direction."""
@@ -92,8 +98,8 @@ def build_char_lstm(char_width: int = 50, width: int = 25) -> Callable:
 
 
 @registry.architectures("spacy-cner.Lattice.v1")
-def build_lattice(width: int = 100, labels: bool = True) -> Callable:
-    return partial(Lattice, width=width, labels=labels)
+def build_lattice(width: int = 100, labels: bool = True, usages: bool = False) -> Callable:
+    return partial(Lattice, width=width, labels=labels, usages=usages)
 
 
 @registry.architectures("spacy-cner.BiLstm.v1")

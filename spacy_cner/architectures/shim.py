@@ -67,8 +67,8 @@ class TaggerShim(Shim):
             nn.ModuleList([network.embedders, *list(network.encoders.values())[:1]]).state_dict()
             for network in (self.network, source)
         )
-        # A lattice's label vectors belong to its own task.
-        shapes = [{k: v.shape for k, v in x.items() if k != "1.labels"} for x in (ours, theirs)]
+        # The vectors of matches' labels belong to their own task.
+        shapes = [{k: x[k].shape for k in x if not k.endswith("labels")} for x in (ours, theirs)]
         if shapes[0] != shapes[1]:
             raise CnerError(
                 "The pipeline to transfer from must have the same embedders, first encoder and "

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..text.mention import Mention
-from .matching import CORRECT
 from .results import Result
 
 
@@ -27,7 +26,7 @@ def token_scores(results: Sequence[Result]) -> dict[str, Any]:
         either[gold] += count
         either[predicted] += count
     by_label = {gold: 2 * pairs[gold, gold] / either[gold] for gold, _ in sorted(pairs) if gold}
-    exact = sum(match.kind == CORRECT for result in results for match in result.matches)
+    exact = sum(len({m[:3] for m in r.gold} & {m[:3] for m in r.predicted}) for r in results)
     return {
         # As in the paper, "outside" is a class, so precision, recall and F are one number.
         "micro_f": sum(pairs[label, label] for label in either) / pairs.total(),

@@ -50,7 +50,7 @@ def make_plan(lengths: Ints, first: Ints, last: Ints, *, reverse: bool) -> Plan:
 
 @dataclass
 class Batch:
-    """Normalised windows, and each one's matches as rows of (first, last, vector, label)."""
+    """Normalised windows, and each one's matches as rows of (first, last, vector, label, usage)."""
 
     texts: list[str]
     matches: list[Ints]
@@ -82,7 +82,7 @@ class Batch:
     @cached_property
     def words(self) -> Ints:
         """All matches, with `first` and `last` as rows of the batch."""
-        words = np.concatenate([np.empty((0, 4), np.int64), *self.matches])
+        words = np.concatenate([np.empty((0, 5), np.int64), *self.matches])
         if len(words):
             words[:, :2] += np.repeat(self.offsets[:-1], [len(m) for m in self.matches])[:, None]
         return words

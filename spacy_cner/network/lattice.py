@@ -8,6 +8,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
+from ..text.matching import USAGES
 from .batch import Batch, Plan
 from .dropout import Dropout
 from .linear import Linear
@@ -119,13 +120,16 @@ class Lattice(nn.Module):
 
     vectors: Tensor
 
-    def __init__(self, sizes: Mapping[str, int], inputs: int, *, width: int, labels: bool) -> None:
+    def __init__(
+        self, sizes: Mapping[str, int], inputs: int, *, width: int, labels: bool, usages: bool
+    ) -> None:
         super().__init__()
         self.outputs = 2 * width
         # Row 0 serves a term with no vector, and a term with no label.
         self.register_buffer("vectors", torch.zeros(sizes["words"] + 1, sizes["vector_width"]))
         shape = sizes["labels"] + 1, sizes["vector_width"]
         self.labels = nn.Parameter(0.2 * labels * torch.randn(shape), requires_grad=labels)
+        self.usages = nn.Parameter(0.2 * torch.randn(USAGES, shape[1])) if usages else None
         self.dropout = Dropout()
         self.directions = nn.ModuleList(
             LatticeLstm(inputs, sizes["vector_width"], width) for _ in range(2)
@@ -135,8 +139,10 @@ class Lattice(nn.Module):
         self.vectors[1:] = pretrained["words.vectors"]
 
     def forward(self, x: Tensor, batch: Batch) -> Tensor:
-        vector, label = torch.as_tensor(batch.words[:, 2:].T.copy(), device=x.device)
+        vector, label, usage = torch.as_tensor(batch.words[:, 2:].T.copy(), device=x.device)
         words = self.vectors.index_select(0, vector) + self.labels.index_select(0, label)
+        if self.usages is not None:
+            words = words + self.usages.index_select(0, usage)
         words = self.dropout(words)
         pairs = zip(self.directions, batch.plans, strict=True)
         return torch.cat([lstm(x, words, plan) for lstm, plan in pairs], 1)

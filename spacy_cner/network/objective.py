@@ -31,14 +31,13 @@ class Objective:
         """Add the gradients of one batch to the network's, and return the loss on its entities."""
         self.steps += 1
         pos, shared, rest = network.pos, "", torch.zeros(())
-        pos_alone = pos and not pos.joint and self.steps % 2
         with mixed_precision(self.mixed_precision):
             h = network.embed(batch)
             if pos:
                 h, shared = network.encode(h, batch, until=pos.reads), pos.reads
-                if pos.joint or pos_alone:
+                if pos.joint or self.steps % 2:
                     rest = pos.loss(h, batch, targets.parts_of_speech)
-        if pos_alone:
+        if pos and not pos.joint and self.steps % 2:
             rest.backward()
             return 0.0
 

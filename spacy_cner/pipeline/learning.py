@@ -10,6 +10,7 @@ from ..network.batch import Batch, Ints, WordBatch
 from ..network.objective import Objective, Targets
 from ..network.tagger import Tagger
 from ..network.tags import widen
+from ..text.lexicon import Evidence
 from ..text.matching import CrossFit, Matcher
 from .gold import Sample, samples_of
 
@@ -19,8 +20,7 @@ class Learner:
     objective: Objective
     match_dropout: float
     cross_fit: bool
-    # Each training entity's labels and the groups that gave them. Never saved.
-    groups: dict[str, dict[str, set[str]]] = field(default_factory=dict)
+    evidence: Evidence = field(default_factory=Evidence)
     _matches: CrossFit | None = None
 
     def __call__(
@@ -40,7 +40,7 @@ class Learner:
         if not samples:
             return 0.0
         if self._matches is None or self._matches.matcher is not matcher:
-            self._matches = CrossFit(matcher, self.groups if self.cross_fit else {})
+            self._matches = CrossFit(matcher, self.evidence if self.cross_fit else Evidence())
         samples.sort(key=lambda sample: sample.taught is not None)
         matches = [self._matches(s.text, s.group, self.match_dropout) for s in samples]
         batch = network.batch([sample.text for sample in samples], matches, matcher.singles)

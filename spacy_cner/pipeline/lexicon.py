@@ -1,21 +1,52 @@
-"""The lexicon that training starts with."""
+"""The lexicon that training starts with, and what the training notes say of each of its terms."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 
-from ..text.lexicon import Entry, Lexicon
+from ..text.clinical import clinical_entries, in_labels
+from ..text.lexicon import Entry, Evidence, Lexicon, entity_entries
 
 
 def starting_lexicon(
-    pretrained: Sequence[Entry], base: Lexicon, entities: Sequence[Entry], clinical: Sequence[Entry]
+    entries: Sequence[Entry],
+    base: Lexicon,
+    notes: Sequence[tuple[str, str]],
+    evidence: Evidence,
+    labels: Sequence[str],
+    *,
+    clinical_terms: bool,
 ) -> Lexicon:
-    """`entities` replace any pretrained ones, which could not be cross-fitted."""
-    rows = Lexicon([*pretrained, *base.entries]).vectors
-    earlier = [*pretrained, *_inherited(base, {entry.term for entry in entities})]
-    entries = [*(entry for entry in earlier if entry.source != "entity"), *entities, *clinical]
-    return Lexicon(entry._replace(vector=rows.get(entry.term, 0)) for entry in entries)
+    """`entries` are the pretrained ones, and `notes` pairs of normalised text and group."""
+    rows = Lexicon([*entries, *base.entries]).vectors
+    # The entities are those of these notes, or they could not be cross-fitted.
+    entities = entity_entries(evidence.marks)
+    entries = [e for e in [*entries, *_inherited(base, evidence.marks)] if e.source != "entity"]
+    listed = clinical_entries() if clinical_terms else []
+    held = _holders(Lexicon([*entries, *entities, *listed]), notes)
+    entries += entities + in_labels(listed, labels, entities, held)
+
+    def counted(entry: Entry) -> Entry:
+        term = entry.term
+        if entry.source == "user":
+            counts = entry.held, entry.marked
+        elif term in held:
+            counts = held[term], len(evidence.markers(term))
+        else:
+            counts = base.counts.get(term, (0, 0))
+        return Entry(*entry[:3], rows.get(term, 0), *counts)
+
+    return Lexicon(map(counted, entries))
 
 
-def _inherited(lexicon: Lexicon, relabelled: set[str]) -> list[Entry]:
+def _holders(lexicon: Lexicon, notes: Sequence[tuple[str, str]]) -> Counter[str]:
+    """How many groups have each term in their text."""
+    numbers: dict[str, set[int]] = defaultdict(set)
+    for text, group in notes:
+        numbers[group].update(lexicon.find(text)[:, 2].tolist())
+    return Counter(lexicon.terms[number] for own in numbers.values() for number in own)
+
+
+def _inherited(lexicon: Lexicon, relabelled: Iterable[str]) -> list[Entry]:
     """A base pipeline's entries. It may have met the new notes, so their entities start afresh."""
     return [
         entry._replace(source="base") if entry.source == "entity" else entry

@@ -28,8 +28,7 @@ from ..architectures.shim import TaggerShim
 from ..corpus.decoding import decode, read_bytes
 from ..errors import CnerError
 from ..network.threads import one_thread
-from ..text import clinical
-from ..text.lexicon import Lexicon, entity_entries, entity_groups
+from ..text.lexicon import Evidence, Lexicon, entity_groups
 from ..text.matching import Matcher
 from ..text.mention import Mention
 from ..text.normalise import normalise
@@ -151,12 +150,8 @@ class Recogniser(TrainablePipe):
         validate_get_examples(get_examples, "Recogniser.initialize")
         references = {id(example.reference): example.reference for example in get_examples()}
         docs = [doc for doc in references.values() if TAUGHT_KEY not in doc.user_data]
+        groups = entity_groups((e.text, e.label_, group_of(doc)) for doc in docs for e in doc.ents)
         notes = [(normalise(doc.text), group_of(doc)) for doc in docs]
-        groups = entity_groups(
-            (ent.text, ent.label_, group)
-            for doc, (_, group) in zip(docs, notes, strict=True)
-            for ent in doc.ents
-        )
         parent = recogniser_of(load_model(base)) if base else None
         seen = sorted({label for labels in groups.values() for label in labels})
         labels = list(dict.fromkeys([*(parent.labels if parent else ()), *self.labels, *seen]))
@@ -180,12 +175,13 @@ class Recogniser(TrainablePipe):
             if transfer:
                 self.shim.transfer(recogniser_of(load_model(transfer)).shim.network)
             entries = start.entries
-        entities, texts = entity_entries(groups), (text for text, _ in notes)
-        listed = clinical.in_labels(labels, entities, texts) if clinical_terms else []
+        evidence = Evidence({group for _, group in notes}, groups)
         old = parent.lexicon if parent else Lexicon()
-        lexicon = starting_lexicon(entries, old, entities, listed)
+        lexicon = starting_lexicon(
+            entries, old, notes, evidence, labels, clinical_terms=clinical_terms
+        )
         self.cfg = {"labels": labels, "pos": pos, "calibration": calibration.UNCALIBRATED}
-        self.matcher, self.learner.groups = Matcher(lexicon, labels), groups
+        self.matcher, self.learner.evidence = Matcher(lexicon, labels), evidence
 
     @one_thread()
     def update(
@@ -231,7 +227,8 @@ class Recogniser(TrainablePipe):
             raise CnerError(f"{cfg[1]}: saved by a newer spacy-cner; upgrade to read it.")
         self.shim.from_bytes(*weights)
         terms = Lexicon.from_text(decode(lexicon[0], "utf-8", lexicon[1]), lexicon[1])
-        self.matcher, self.learner.groups = Matcher(terms, self.labels if weights[0] else ()), {}
+        self.matcher = Matcher(terms, self.labels if weights[0] else ())
+        self.learner.evidence = Evidence()
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:

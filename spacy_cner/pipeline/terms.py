@@ -8,6 +8,8 @@ from ..errors import CnerError
 from ..text.lexicon import MAX_TERM, Entry, as_term
 
 Terms = str | Path | Mapping[str, str] | Iterable[str | tuple[str, str | None]]
+# The user's word counts as that of so many groups, all of which marked the term.
+TRUST = 3
 
 
 def user_entries(
@@ -27,5 +29,5 @@ def user_entries(
             raise CnerError(f"{where}term {number} needs one of the labels {', '.join(labels)}.")
         if not 2 <= len(term := as_term(text)) <= MAX_TERM:
             raise CnerError(f"{where}term {number} must have 2 to {MAX_TERM} characters.")
-        entries.append(Entry(term, label, "user"))
+        entries.append(Entry(term, label, "user", held=TRUST, marked=TRUST))
     return entries

@@ -1,10 +1,10 @@
 """The project's own list of clinical terms, under the labels of whichever corpus is trained on."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from importlib.resources import files
 
-from .lexicon import Entry, Lexicon, as_term
+from .lexicon import Entry, as_term
 
 # A kind of term takes a label of another name if training gives it to this many of its terms,
 # and to this share of those that the notes hold.
@@ -18,12 +18,9 @@ def clinical_entries() -> list[Entry]:
 
 
 def in_labels(
-    labels: Sequence[str], entities: Iterable[Entry], notes: Iterable[str]
+    listed: Sequence[Entry], labels: Sequence[str], entities: Iterable[Entry], held: Container[str]
 ) -> list[Entry]:
-    """The list, with each kind as one of `labels`. A kind that answers to none is left out."""
-    listed = clinical_entries()
-    lexicon = Lexicon(listed)
-    held = {lexicon.terms[number] for text in notes for number in lexicon.find(text)[:, 2].tolist()}
+    """`listed`, with each kind as one of `labels`. A kind that answers to none is left out."""
     given = {entry.term: entry.label for entry in entities}
     names = {label.upper(): label for label in labels} | {label: label for label in labels}
     for kind in {entry.label for entry in listed}.difference(names):

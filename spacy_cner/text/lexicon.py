@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
@@ -13,8 +14,10 @@ from numpy.typing import NDArray
 from ..errors import CnerError
 from .normalise import normalise
 
-HEADER = "# spacy-cner lexicon, format 1. Columns: term, label, source, vector"
-# A term's label is that of its first source here to give one.
+HEADER = "# spacy-cner lexicon, format 2. Columns: term, label, source, vector, held, marked"
+# Each format's header, and how many numbers end its lines.
+_NUMBERS = {"# spacy-cner lexicon, format 1. Columns: term, label, source, vector": 1, HEADER: 3}
+# A term's label is that of its first source here to give one, and its counts those of its first.
 SOURCES = ("user", "entity", "base", "list", "clinical", "notes")
 MAX_TERM = 200
 
@@ -24,6 +27,19 @@ class Entry(NamedTuple):
     label: str  # or empty
     source: str
     vector: int = 0  # its row in the table of word vectors; row 0 is all zeros
+    held: int = 0  # the training groups that have it in their text
+    marked: int = 0  # those that have it as an entity
+
+
+@dataclass
+class Evidence:
+    """Which training groups gave the lexicon its entities and counts. Never saved."""
+
+    groups: set[str] = field(default_factory=set)
+    marks: dict[str, dict[str, set[str]]] = field(default_factory=dict)  # as `entity_groups` gives
+
+    def markers(self, term: str) -> set[str]:
+        return set().union(*self.marks.get(term, {}).values())
 
 
 def as_term(text: str) -> str:
@@ -59,7 +75,9 @@ class Lexicon:
         self.entries = [latest[key] for key in sorted(latest)]
         self.labels: dict[str, str] = {}
         self.vectors: dict[str, int] = {}
-        for term, label, _, vector in self.entries:
+        self.counts: dict[str, tuple[int, int]] = {}
+        for term, label, _, vector, held, marked in self.entries:
+            self.counts.setdefault(term, (held, marked))
             self.labels[term] = self.labels.get(term) or label
             self.vectors[term] = self.vectors.get(term) or vector
         self.terms = list(self.labels)
@@ -103,13 +121,17 @@ class Lexicon:
     @classmethod
     def from_text(cls, text: str, name: str) -> "Lexicon":
         header, *lines = text.replace("\r\n", "\n").split("\n")
-        if header.strip() != HEADER:
-            raise CnerError(f"{name}: not a lexicon of format 1. A newer spacy-cner may read it.")
+        if not (size := _NUMBERS.get(header.strip())):
+            raise CnerError(
+                f"{name}: not a lexicon of a known format. A newer spacy-cner may read it."
+            )
         entries = []
         for number, line in enumerate(lines, 2):
             match line.split("\t"):
-                case [term, label, source, vector] if source in SOURCES and vector.isdecimal():
-                    entries.append(Entry(term, label, source, int(vector)))
+                case [term, label, source, *numbers] if (
+                    source in SOURCES and len(numbers) == size and all(map(str.isdecimal, numbers))
+                ):
+                    entries.append(Entry(term, label, source, *map(int, numbers)))
                 case _ if line.strip():
-                    raise CnerError(f"{name}, line {number}: expected term, label, source, vector.")
+                    raise CnerError(f"{name}, line {number}: expected the columns of the header.")
         return cls(entries)

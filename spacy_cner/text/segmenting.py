@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 
 def segment(text: str, matches: NDArray[np.int64], singles: Container[str]) -> NDArray[np.int64]:
-    """Words that cover `text`, in the form of its `matches`: (first, last, vector, label).
+    """Words that cover `text`, in the form of its `matches`.
 
     The lexicon acts as jieba's user dictionary, longest term first: a term becomes one word if it
     has a label, or joins whole words. Going through the matches keeps that cross-fitted.
@@ -26,7 +26,7 @@ def segment(text: str, matches: NDArray[np.int64], singles: Container[str]) -> N
     for start, end in pairwise(sorted(cuts)):
         if not rows.get((start, end), (0, 0))[1]:
             cuts.update(cut for i in range(start, end) if text[i] in singles for cut in (i, i + 1))
-    return np.array([(a, b - 1, *rows.get((a, b), (0, 0))) for a, b in pairwise(sorted(cuts))])
+    return np.array([(a, b - 1, *rows.get((a, b), (0, 0, 0))) for a, b in pairwise(sorted(cuts))])
 
 
 def parts_of_speech(text: str) -> list[str]:

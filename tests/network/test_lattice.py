@@ -45,7 +45,7 @@ def sentences(draw):
     st.lists(sentences(), min_size=1, max_size=7), st.sampled_from([1, 7, 16, 100]), st.booleans()
 )
 def test_batched_values_and_gradients_follow_the_equations(function, drawn, width, reverse):
-    matches = [np.array([(*w, 0, 0) for w in words], int).reshape(-1, 4) for _, words in drawn]
+    matches = [np.array([(*w, 0, 0, 0) for w in words], int).reshape(-1, 5) for _, words in drawn]
     batch = Batch(["字" * size for size, _ in drawn], matches)
     torch.manual_seed(0)
     inputs = [
@@ -87,7 +87,7 @@ def test_with_no_words_it_is_torchs_lstm(dtype):
     weights = ours.project.weight[order], ours.w_c.T[order], ours.project.bias[order], 0
     for parameter, value in zip(theirs.parameters(), weights, strict=True):
         parameter.data[:] = value
-    batch = Batch(["字" * 4, "字" * 9], [np.array([[0, 2, 0, 0]]), np.empty((0, 4), int)])
+    batch = Batch(["字" * 4, "字" * 9], [np.array([[0, 2, 0, 0, 0]]), np.empty((0, 5), int)])
     x = torch.randn(13, 5, dtype=dtype, requires_grad=True)
     actual, expected = (
         ours(x, batch.plain_plans[0]),

@@ -1,6 +1,7 @@
-"""The lexicon that `initialize` builds: cross-fitting and the clinical terms."""
+"""The lexicon that `initialize` builds: counts, cross-fitting and the clinical terms."""
 
 import re
+import shutil
 
 import spacy
 from hypothesis import given, settings
@@ -26,6 +27,11 @@ def started(notes, **initialize):
     return ner
 
 
+def test_terms_are_counted_by_group():
+    ner = started(["[胃癌 病]，[胃癌 病]", "[胃癌 病]", "胃癌科", "无"])
+    assert ner.lexicon.counts == {"胃癌": (3, 2)}
+
+
 PIECES = st.sampled_from(["[甲乙 A]", "[甲乙 B]", "甲乙", "[乙丙 A]", "乙丙", "丙", "。"])
 
 
@@ -35,7 +41,7 @@ def test_a_group_sees_the_matches_of_a_lexicon_built_without_it(notes):
     labels = "[丁 A][戊 B]"
     whole, without = started([*notes, labels]), started([*notes[1:], labels])
     text = re.sub(r"[][ AB]", "", notes[0])
-    seen = CrossFit(whole.matcher, whole.learner.groups)(text, "0", 0)
+    seen = CrossFit(whole.matcher, whole.learner.evidence)(text, "0", 0)
     assert seen.tolist() == without.matcher(text).tolist()
 
 
@@ -60,3 +66,26 @@ def test_every_clinical_term_can_match_and_has_a_label_of_the_starter_model():
     kinds = {"DISEASE", "IMAGING", "LAB", "OPERATION", "DRUG", "ANATOMY", "SYMPTOM"}
     assert {entry.label for entry in clinical_entries()} == kinds
     assert min(len(entry.term) for entry in clinical_entries()) == 2
+
+
+def test_a_base_keeps_its_counts_for_terms_that_the_new_notes_lack(model_path, tmp_path):
+    old = spacy.load(model_path)
+    old.get_pipe("ner").add_terms(["甲乙"], "DRUG")
+    old.to_disk(tmp_path)
+    before, after = old.get_pipe("ner").lexicon.counts, spacy.load(model_path)
+    reference = after.make_doc("胃癌，甲乙")
+    reference.ents = [reference.char_span(0, 2, "DISEASE")]
+    ner = after.get_pipe("ner")
+    ner.initialize(lambda: [Example(after.make_doc(reference.text), reference)], base=str(tmp_path))
+    assert before["胃癌"] != ner.lexicon.counts["胃癌"] == (1, 1)
+    assert ner.lexicon.counts["奥沙利铂"] == before["奥沙利铂"] != (0, 0)
+    assert ner.lexicon.counts["甲乙"] == before["甲乙"] != (0, 0)
+
+
+def test_a_lexicon_of_format_1_opens_whole(nlp, model_path, tmp_path):
+    path = shutil.copytree(model_path, tmp_path / "copy") / "ner/lexicon.tsv"
+    entries = [entry[:4] for entry in nlp.get_pipe("ner").lexicon.entries]
+    header = "# spacy-cner lexicon, format 1. Columns: term, label, source, vector"
+    path.write_text("\n".join([header, *("\t".join(map(str, e)) for e in entries)]), "utf-8")
+    lexicon = spacy.load(tmp_path / "copy").get_pipe("ner").lexicon
+    assert [entry[:4] for entry in lexicon.entries] == entries

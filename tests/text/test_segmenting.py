@@ -15,7 +15,7 @@ def test_terms_join_words_and_labelled_terms_also_split_them():
     text = "患者入院,下腹痛"
     words = [
         (text[a : b + 1], row)
-        for a, b, row, _ in segment(text, MATCHER(text), MATCHER.singles).tolist()
+        for a, b, row, *_ in segment(text, MATCHER(text), MATCHER.singles).tolist()
     ]
     assert words == [("患者入院", 2), (",", 0), ("下腹", 1), ("痛", 0)]
 
@@ -36,4 +36,4 @@ def test_an_entity_of_one_character_is_cut_out_of_all_but_labelled_terms():
     )
     text = "胃痛,胃癌"
     words = segment(text, matcher(text), matcher.singles)
-    assert [text[first : last + 1] for first, last, _, _ in words] == ["胃", "痛", ",", "胃癌"]
+    assert [text[first : last + 1] for first, last, *_ in words] == ["胃", "痛", ",", "胃癌"]

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spacy_cner.errors import CnerError
-from spacy_cner.text.lexicon import Entry, Lexicon, as_term, entity_entries, entity_groups
+from spacy_cner.text.lexicon import Entry, Evidence, Lexicon, as_term, entity_entries, entity_groups
 from spacy_cner.text.matching import CrossFit, Matcher
 from spacy_cner.text.mention import Mention
 from spacy_cner.text.normalise import normalise
@@ -56,7 +56,7 @@ def test_every_match_of_two_or_more_characters_is_found(terms, text):
 @seeded
 @given(st.lists(st.text().map(as_term).filter(bool)))
 def test_a_lexicon_survives_its_file(terms):
-    lexicon = Lexicon(Entry(term, "药", "user", row) for row, term in enumerate(terms))
+    lexicon = Lexicon(Entry(term, "药", "user", row, 7, 2) for row, term in enumerate(terms))
     assert Lexicon.from_text(lexicon.to_bytes().decode(), "f").entries == lexicon.entries
 
 
@@ -76,10 +76,10 @@ def test_a_record_sees_only_what_other_groups_and_lists_give():
     )
     labels = ["DISEASE", "DRUG", "SYMPTOM"]
     lexicon = Lexicon([*entity_entries(groups), Entry("顺铂", "", "list")])
-    cross_fit = CrossFit(Matcher(lexicon, labels), groups)
+    cross_fit = CrossFit(Matcher(lexicon, labels), Evidence({"a", "b"}, groups))
 
     def visible(group):
-        return {first: label for first, _, _, label in cross_fit("胃癌顺铂腹水", group, 0).tolist()}
+        return {row[0]: row[3] for row in cross_fit("胃癌顺铂腹水", group, 0).tolist()}
 
     assert visible("a") == {2: 0, 4: 3}
     assert visible("b") == {0: 1, 2: 2, 4: 1}
