@@ -89,5 +89,5 @@ RUNS = list(
 FOLDS = [
     Run("ccks2019-folds", part, number)
     for part in PARTS
-    for number in range(6 if part in ("terms", "usages") else 3)
+    for number in range(3 if part == "plain" else 6)
 ]
