@@ -1,20 +1,34 @@
-PYTHON ?= python3
+# The Python of .python-version if it is installed, else the default one. `make PYTHON=...` chooses.
+WANTED := python$(shell cat .python-version)
+PYTHON ?= $(shell $(WANTED) -c "" 2>/dev/null && echo $(WANTED) || echo python3)
 BIN := .venv/bin
+# Named after the Python that made it, so that another Python starts afresh.
+INSTALLED := .venv/installed-$(shell $(PYTHON) -c "import sys; print(sys.implementation.cache_tag)")
 
-.PHONY: run test lint
+.PHONY: install run test quick lint
 
-run: .venv/installed
+run: $(INSTALLED)
 	$(BIN)/python -m spacy project run all
 
-test: .venv/installed
+test: $(INSTALLED)
 	$(BIN)/python -m pytest
 
-lint: .venv/installed
+quick: $(INSTALLED)
+	$(BIN)/python -m pytest -m "not slow"
+
+lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-.venv/installed: requirements.txt setup.cfg
-	$(PYTHON) -m venv .venv
+install: $(INSTALLED)
+
+# Without gensim the workflow still runs, so a failed build of it does not stop the install.
+$(INSTALLED): requirements.txt setup.cfg
+	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 14) and 'spacy-cner needs Python \
+	3.14 or later, and $(PYTHON) is %d.%d. Install it, or run: make PYTHON=/path/to/python3.14' \
+	% sys.version_info[:2])"
+	test -e $@ || $(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install -r requirements.txt
+	-$(BIN)/python scripts/install_gensim.py
 	touch $@

@@ -70,4 +70,4 @@ def load(corpus: Path, afresh: bool = False):
 def strict_f(nlp, docbin: Path) -> float:
     """As `spacy cner evaluate` scores it."""
     records = read_docbin(docbin)
-    return score(list(map(compare, records, predict(nlp, records))))["strict"]["f"]
+    return score(list(map(compare, records, predict(nlp, records), strict=True)))["strict"]["f"]

@@ -102,7 +102,7 @@ def get_ready(runs, data):
 
 def measure(nlp, corpus):
     records = read_docbin(corpus / "test.spacy")
-    results = list(map(compare, records, predict(nlp, records)))
+    results = list(map(compare, records, predict(nlp, records), strict=True))
     seen = seen_in(r for name in ("train", "dev") for r in read_docbin(corpus / f"{name}.spacy"))
     scores = score(results, seen)
     kept = {

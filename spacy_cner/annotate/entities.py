@@ -44,7 +44,7 @@ def _annotate(nlp: Language, notes: list[Note]) -> list[Annotated | Reject]:
     try:
         docs = nlp.pipe(note.text for note in notes)
         return [_result(note, doc) for note, doc in zip(notes, docs, strict=True)]
-    except (MemoryError, OSError):
+    except MemoryError, OSError:
         raise  # The machine's fault, not the note's: the run stops and can be continued.
     except Exception as error:
         if len(notes) == 1:

@@ -119,7 +119,7 @@ def _journal_of(output: Output) -> Iterator[Journal]:
             try:
                 yield journal
                 keep = False
-            except (CnerError, OSError):
+            except CnerError, OSError:
                 keep = journal.has_from(0) or any(output.work.glob("*.previous"))
                 raise
     except (sqlite3.Error, OSError) as error:

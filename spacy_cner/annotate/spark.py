@@ -30,13 +30,13 @@ _loaded: dict[str, Language] = {}
 
 
 def annotate_dataframe(
-    notes: "DataFrame",
+    notes: DataFrame,
     model: str | Path | Language,
     *,
     text: str = "text",
     output: str = "ents",
     max_length: int = MAX_LENGTH,
-) -> "DataFrame":
+) -> DataFrame:
     """Return `notes` with two more columns: `output`, the entities, and `<output>_error`.
 
     model: an installed pipeline's name, a folder on the driver, or a loaded pipeline.
@@ -77,7 +77,7 @@ def _pack(model: str | Path | Language) -> tuple[str, bytes]:
         return fingerprint(folder), Path(archive).read_bytes()
 
 
-def _pipeline(digest: str, shipped: "Broadcast[bytes]") -> Language:
+def _pipeline(digest: str, shipped: Broadcast[bytes]) -> Language:
     if digest not in _loaded:
         with TemporaryDirectory() as folder, ZipFile(BytesIO(shipped.value)) as archive:
             archive.extractall(folder)
@@ -87,7 +87,7 @@ def _pipeline(digest: str, shipped: "Broadcast[bytes]") -> Language:
 
 def _annotate_partition(
     digest: str,
-    shipped: "Broadcast[bytes]",
+    shipped: "Broadcast[bytes]",  # noqa: UP037 (Spark evaluates these annotations)
     column: int,
     max_length: int,
     tables: Iterator[pa.RecordBatch],

@@ -41,7 +41,7 @@ def available_cores() -> int:
 
 def run_tasks(
     tasks: Iterator[Task], model: str | Path, render: Render, processes: int
-) -> Generator[Finished, None, None]:
+) -> Generator[Finished]:
     """Yield batches as they finish, in any order. Closing the generator ends the workers."""
     if sys.platform == "win32":
         processes = min(processes, 61)  # Windows waits on no more handles at once.
@@ -112,7 +112,7 @@ class _Worker:
     def _watched(self) -> Iterator[None]:
         try:
             yield
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self.process.join(5)
             code = self.process.exitcode
             raise CnerError(

@@ -120,7 +120,7 @@ class TaggerShim(Shim):
         return storage.dump(self.network.state_dict(), {"sizes": self.network.sizes})
 
     @one_thread()
-    def from_bytes(self, data: bytes, name: str = "The cner weights") -> "TaggerShim":
+    def from_bytes(self, data: bytes, name: str = "The cner weights") -> TaggerShim:
         if data:
             tensors, header = storage.load(data, name)
             with torch.random.fork_rng(devices=[]):  # loading leaves the host's seed alone

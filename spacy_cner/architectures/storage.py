@@ -30,7 +30,7 @@ def load(data: bytes, name: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
         # The library reads metadata only from a path. It is JSON after an 8-byte length.
         index = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
         header = json.loads(index["__metadata__"][_KEY])
-    except (safetensors.SafetensorError, KeyError, ValueError):
+    except safetensors.SafetensorError, KeyError, ValueError:
         raise CnerError(f"{name}: damaged, or not a weights file of spacy-cner.") from None
     if header["format"] > FORMAT:
         raise CnerError(f"{name}: saved by a newer spacy-cner; upgrade to read it.")

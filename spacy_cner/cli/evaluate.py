@@ -114,7 +114,7 @@ def _print_scores(scores: dict[str, Any]) -> None:
     # Names come last, as their widths on a terminal vary.
     widths = [max(len(name), 5) + 2 for name in summary.HEADER[1:]]
     for name, *cells in [summary.HEADER, *summary.label_rows(scores)]:
-        print("".join(map(str.rjust, cells, widths)), " ", name)
+        print("".join(map(str.rjust, cells, widths, strict=True)), " ", name)
     print()
     for name, value, basis in summary.findings(scores):
         print(f"{name:<27}{value:>6}  ({basis})")

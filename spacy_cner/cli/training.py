@@ -21,7 +21,7 @@ Gpu = Annotated[int, typer.Option("--gpu-id", "-g", help="GPU, or -1 for the CPU
 step = partial(command, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 
 
-def _start(context: typer.Context, config: Path, gpu_id: int) -> "Recipe":
+def _start(context: typer.Context, config: Path, gpu_id: int) -> Recipe:
     from spacy.cli._util import parse_config_overrides
 
     from ..workflow.recipe import Recipe

@@ -24,7 +24,7 @@ class Plan(NamedTuple):
     words: Ints  # (M,) word numbers, in the order they are completed
     sources: Ints  # (M,) the row at which each of those began
 
-    def without_words(self) -> "Plan":
+    def without_words(self) -> Plan:
         none = self.words[:0]
         return self._replace(arrivals=np.zeros_like(self.arrivals), words=none, sources=none)
 

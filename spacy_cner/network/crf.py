@@ -90,7 +90,7 @@ class Crf(nn.Module):
 
     def marginals(self, scores: Tensor, offsets: Ints) -> list[Marginals]:
         _, tags, pairs = _marginals(scores, self.legal(), offsets)
-        return list(map(Marginals, np.split(tags, offsets[1:-1]), pairs))
+        return list(map(Marginals, np.split(tags, offsets[1:-1]), pairs, strict=True))
 
     def imitation(self, scores: Tensor, taught: Sequence[Marginals], offsets: Ints) -> Tensor:
         """The loss averaged over a teacher's sequences. (16) is linear, so marginals suffice."""

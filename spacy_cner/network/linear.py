@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .matmul import Packed
 
 
-def rounded(weights: Tensor, *, transposed: bool = False) -> "Packed":
+def rounded(weights: Tensor, *, transposed: bool = False) -> Packed:
     """`weights` as the kernels take them, packed on first use and kept on the tensor."""
     if (packed := vars(weights).get("rounded")) is None:
         from .matmul import pack_rounded

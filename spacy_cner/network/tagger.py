@@ -64,7 +64,9 @@ class Tagger(nn.Module):
     def batch(self, texts: list[str], matches: list[Ints], singles: Container[str]) -> Batch:
         """Windows and their lexicon matches, in this network's units."""
         if self.reads_words:
-            return WordBatch(texts, list(map(partial(segment, singles=singles), texts, matches)))
+            return WordBatch(
+                texts, list(map(partial(segment, singles=singles), texts, matches, strict=True))
+            )
         return Batch(texts, matches)
 
     def embed(self, batch: Batch) -> Tensor:

@@ -4,18 +4,13 @@ With another process busy, a small product split over two threads runs many time
 one, and a forked child hangs in a thread pool that its parent has used.
 """
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import chain, islice
 from multiprocessing import parent_process
-from typing import TypeVar
 
 import torch
-
-In = TypeVar("In")
-Out = TypeVar("Out")
 
 
 @contextmanager
@@ -29,7 +24,7 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(setting)
 
 
-def spread(function: Callable[[In], Out], items: Iterable[In]) -> Iterator[Out]:
+def spread[In, Out](function: Callable[[In], Out], items: Iterable[In]) -> Iterator[Out]:
     """`map`, in order, on as many threads as the host lets torch use, a few items ahead."""
     setting = torch.get_num_threads()
     # In a child of `nlp.pipe(n_process=...)` the other cores belong to its siblings.
@@ -52,14 +47,5 @@ def spread(function: Callable[[In], Out], items: Iterable[In]) -> Iterator[Out]:
             # The last setting made on any thread is the one that new threads start with.
             torch.set_num_threads(setting)
 
-    pool = ThreadPoolExecutor(workers)
-    pending: deque[Future[Out]] = deque()
-    try:
-        for item in chain(head, items):
-            pending.append(pool.submit(work, item))
-            if len(pending) > 2 * workers:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with ThreadPoolExecutor(workers) as pool:
+        yield from pool.map(work, chain(head, items), buffersize=2 * workers)

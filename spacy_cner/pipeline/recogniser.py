@@ -220,7 +220,7 @@ class Recogniser(TrainablePipe):
         cfg = json.dumps({"format": FORMAT, **self.cfg}).encode()
         return dict(zip(FILES, (cfg, self.lexicon.to_bytes(), self.shim.to_bytes()), strict=True))
 
-    def _restore(self, files: dict[str, bytes], folder: Path) -> "Recogniser":
+    def _restore(self, files: dict[str, bytes], folder: Path) -> Recogniser:
         cfg, lexicon, weights = ((files[name], str(folder / name)) for name in FILES)
         self.cfg = json.loads(cfg[0])
         if self.cfg.pop("format") > FORMAT:
@@ -234,7 +234,7 @@ class Recogniser(TrainablePipe):
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         return srsly.msgpack_dumps(self._dump())
 
-    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> "Recogniser":
+    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Recogniser:
         return self._restore(srsly.msgpack_loads(bytes_data), Path(self.name))
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
@@ -242,7 +242,7 @@ class Recogniser(TrainablePipe):
         for name, data in self._dump().items():
             (Path(path) / name).write_bytes(data)
 
-    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "Recogniser":
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Recogniser:
         return self._restore({name: read_bytes(Path(path) / name) for name in FILES}, Path(path))
 
 

@@ -119,7 +119,7 @@ class Lexicon:
         return "".join(f"{line}\n" for line in (HEADER, *rows)).encode("utf-8")
 
     @classmethod
-    def from_text(cls, text: str, name: str) -> "Lexicon":
+    def from_text(cls, text: str, name: str) -> Lexicon:
         header, *lines = text.replace("\r\n", "\n").split("\n")
         if not (size := _NUMBERS.get(header.strip())):
             raise CnerError(

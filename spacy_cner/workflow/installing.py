@@ -17,7 +17,7 @@ def install(wheel: Path, name: str, *, replace: bool) -> dict[str, Any]:
     try:
         with ZipFile(wheel) as archive:
             meta = json.loads(archive.read(f"{name}/meta.json"))
-    except (BadZipFile, KeyError):
+    except BadZipFile, KeyError:
         raise CnerError(f"{wheel}: not a wheel of {name}.") from None
     if is_package(name) and not replace:
         lost = real_corpora(read_meta(get_package_path(name))) - real_corpora(meta)

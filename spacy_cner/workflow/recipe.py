@@ -47,7 +47,7 @@ class Recipe:
         return elmo_settings(self.config["initialize"]["components"]["ner"].get("elmo"))
 
     @property
-    def teacher(self) -> "Recipe":
+    def teacher(self) -> Recipe:
         return Recipe(self.path.parent / f"{self.plan.teacher}.cfg")
 
     @property
@@ -56,5 +56,5 @@ class Recipe:
         recipes = [self, self.teacher] if self.plan.teachers else [self]
         return [recipe.elmo for recipe in recipes if recipe.elmo]
 
-    def but(self, overrides: dict[str, Any]) -> "Recipe":
+    def but(self, overrides: dict[str, Any]) -> Recipe:
         return Recipe(self.path, self.overrides | overrides)

@@ -51,6 +51,6 @@ def _parse(line: str) -> dict[Any, Any] | None:
     try:
         # Files that were joined end to end have a byte-order mark at each seam.
         record = _decode(line.lstrip("\ufeff"))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return record if isinstance(record, dict) else None

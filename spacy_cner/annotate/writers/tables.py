@@ -87,7 +87,7 @@ def join_excel(parts: Parts, path: Path) -> None:
     ] or [("entities 1", islice([dict.fromkeys(SCHEMA.names)], 1))]
     try:
         write_worksheets(sheets, str(path), bold_headers=True)  # type: ignore[arg-type]
-    except (KeyboardInterrupt, SystemExit):
+    except KeyboardInterrupt, SystemExit:
         raise
     except BaseException as error:  # A failed write is a Rust panic, which is no Exception.
         cause = f"Excel output failed, there or in the temporary folder ({error})"

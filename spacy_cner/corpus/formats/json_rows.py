@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 from ...errors import CnerError
 from ..decoding import filled_lines
@@ -16,7 +16,6 @@ from ..tally import Invalid, Tally
 Row = dict[str, Any]
 # A row's text and entities, or None for a row that its tool marks as not to be used.
 Parser = Callable[[Row, Tally], tuple[str, list[Mark]] | None]
-T = TypeVar("T")
 
 _PATIENT_KEYS = ("patient", "patientid", "患者", "患者id", "患者编号", "病案号", "住院号")
 _KINDS: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
@@ -76,7 +75,7 @@ def rows(source: Source) -> Iterator[tuple[int, str, Row]]:
             source.tally.reject(where, "not a JSON object")
 
 
-def get(row: Any, key: str, kind: type[T]) -> T:
+def get[T](row: Any, key: str, kind: type[T]) -> T:
     if not isinstance(row, dict) or not isinstance(row.get(key), kind):
         raise Invalid(f'"{key}" is missing or is not {_KINDS[kind]}')
     return row[key]

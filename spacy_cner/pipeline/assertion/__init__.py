@@ -35,7 +35,7 @@ class Assertion(RuleComponent):
         headings = self._headings(text)
         # What `cner_sections` set wins, as it knows the user's own headings.
         keys = stored_under(Sections.attribute, spans)
-        sections = list(map(doc.user_data.get, keys, sections_of(spans, headings)))
+        sections = list(map(doc.user_data.get, keys, sections_of(spans, headings), strict=True))
         return assertions_of(text, spans, sections, headings, self._cues)
 
 
