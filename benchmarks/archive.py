@@ -32,13 +32,12 @@ import pyarrow.parquet as pq
 from rustpy_xlsxwriter import write_worksheet
 
 from spacy_cner.annotate.entities import annotate_batch
-from spacy_cner.annotate.models import load
 from spacy_cner.annotate.notes import MAX_LENGTH, Note, batched, screen
 from spacy_cner.annotate.readers import Source, read_notes
-from spacy_cner.annotate.workers import available_cores
 from spacy_cner.annotate.writers import WRITERS
-from spacy_cner.corpus.decoding import filled_lines, read_text
+from spacy_cner.io.decoding import filled_lines, read_text
 from spacy_cner.network.threads import one_thread
+from spacy_cner.pipeline.loading import load
 
 INPUTS = ["jsonl", "lines", "stdin", "folder", "csv", "tsv", "xlsx", "parquet"]
 OUTPUTS = [extension[1:] for extension in WRITERS]
@@ -206,7 +205,7 @@ def main() -> None:
     add("--sizes", nargs="+", type=int, default=[10_000, 100_000], help="for memory")
     add("--memory-pairs", nargs="+", default=["csv:jsonl"], metavar="IN:OUT")
     add("--throughput-notes", type=int, default=20_000, help="for cores and spark")
-    add("--cores", type=int, default=available_cores())
+    add("--cores", type=int, default=os.process_cpu_count())
     options = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     with TemporaryDirectory() as folder, one_thread():

@@ -17,7 +17,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 from spacy_cner.corpus import Entity, Record, read_corpus
-from spacy_cner.corpus.decoding import read_text
+from spacy_cner.io.decoding import read_text
 from spacy_cner.pipeline.assertion import Assertion
 from spacy_cner.pipeline.assertion.cues import ASSERTIONS
 from spacy_cner.pipeline.sections import Sections
@@ -97,7 +97,7 @@ def draw(records: dict[tuple[str, str], Record]) -> None:
     rng = random.Random(0)
     sample = rng.sample([m for m in mentions if m[1].label in PROBLEMS], 200)
     sample += rng.sample([m for m in mentions if m[1].label not in PROBLEMS], 100)
-    for key, (start, end, label, _) in sample:
+    for key, (start, end, label, *_) in sample:
         text = records[key].text
         context = f"{text[max(0, start - 60) : start]}⟦{text[start:end]}⟧{text[end : end + 25]}"
         print(*key, start, end, label, " ".join(context.split()), sep="\t")

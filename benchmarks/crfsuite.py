@@ -29,7 +29,7 @@ def features(text):
 
 def bio_tags(record):
     tags = ["O"] * len(record.text)
-    for start, end, label, _ in record.flat:
+    for start, end, label, *_ in record.flat:
         tags[start:end] = [f"B-{label}"] + [f"I-{label}"] * (end - start - 1)
     return tags
 

@@ -27,14 +27,14 @@ import torch
 from runs import ROOT, RUNS, TENTH
 
 from spacy_cner.corpus.docbin import read_docbin, write_docbin
-from spacy_cner.corpus.output import replacing
 from spacy_cner.evaluation.results import compare, predict, seen_in
 from spacy_cner.evaluation.scores import score
 from spacy_cner.evaluation.tokens import by_note_type
-from spacy_cner.pretraining.folder import pretrain
-from spacy_cner.pretraining.notes import distinct_windows, read_notes
-from spacy_cner.workflow import teaching, training
-from spacy_cner.workflow.recipe import Recipe
+from spacy_cner.io.atomic import replacing
+from spacy_cner.training import teaching, train_step
+from spacy_cner.training.config import WorkflowConfig
+from spacy_cner.training.pretraining import pretrain
+from spacy_cner.training.texts import distinct_windows, read_notes
 
 GENERAL = "general/people_daily"
 
@@ -48,7 +48,7 @@ def pretrained_of(run):
 
 
 def recipe_of(run):
-    recipe = Recipe(ROOT / f"configs/{run.system}.cfg", {"system.seed": run.seed})
+    recipe = WorkflowConfig(ROOT / f"configs/{run.system}.cfg", {"system.seed": run.seed})
     if run.corpus.endswith(TENTH):
         return recipe.but({"workflow.epochs": 3 * recipe.plan.epochs})
     if "extra_vectors" in recipe.config["paths"]:
@@ -126,7 +126,7 @@ def make(run):
             nlp = comparators.SYSTEMS[run.system](corpus_of(run))
         else:
             places = corpus_of(run), pretrained_of(run), out
-            training.train(recipe_of(run), *places, base="", gpu_id=-1)
+            train_step.train(recipe_of(run), *places, base="", gpu_id=-1)
             nlp = spacy.load(out / "model-best")
     keep(run, {"seconds": round(time.process_time() - start), **measure(nlp, corpus_of(run))})
 

@@ -17,9 +17,9 @@ import grid
 from runs import FOLDS, PARTS, ROOT, Run
 
 from spacy_cner.corpus.docbin import read_docbin, write_docbin
-from spacy_cner.workflow.fitting import fit, on_corpus
-from spacy_cner.workflow.meta import read_meta
-from spacy_cner.workflow.recipe import Recipe
+from spacy_cner.training.config import WorkflowConfig
+from spacy_cner.training.fitting import fit, on_corpus
+from spacy_cner.training.meta import read_meta
 
 WHOLE = Run("ccks2019", "lattice")
 
@@ -35,7 +35,7 @@ def make(run):
         folder = Path(scratch)
         write_docbin([r for r in records if r.group not in held_out], folder / "train.spacy")
         write_docbin([r for r in records if r.group in held_out], folder / "dev.spacy")
-        recipe = Recipe(ROOT / "configs/lattice.cfg", overrides | {"system.seed": seed})
+        recipe = WorkflowConfig(ROOT / "configs/lattice.cfg", overrides | {"system.seed": seed})
         fit(on_corpus(recipe, folder, grid.pretrained_of(WHOLE)), folder, -1, evaluations=1)
         found = read_meta(folder / "model-last")["performance"]
     scores = {key: found[f"ents_{key}"] for key in "prf"}

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 
-from ..errors import CnerError
+from spacy_cner.errors import CnerError
 
 _LONGEST_NAME = 30
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from spacy.language import Language
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 
-from ..pipeline.rules import stored_under
-from .notes import Item, Note, Reject
+from spacy_cner.annotate.notes import Item, Note, Reject
+from spacy_cner.pipeline.attributes import ASSERTION, CONFIDENCE, SECTION
 
 
 class Entity(NamedTuple):
@@ -59,6 +59,7 @@ def _result(note: Note, doc: Doc) -> Annotated | Reject:
     if len(text) != (doc[-1].idx + len(doc[-1].text_with_ws) if len(doc) else 0):
         return Reject(note.id, note.place, "the tokenizer changed the text, and so the offsets")
     spans = doc.ents
+    places = [(span.start_char, span.end_char) for span in spans]
     ents = [
         Entity(
             text[span.start_char : span.end_char],
@@ -70,16 +71,11 @@ def _result(note: Note, doc: Doc) -> Annotated | Reject:
             section,
         )
         for span, confidence, assertion, section in zip(
-            spans, *(_values(doc, spans, name) for name in EXTENSIONS), strict=True
+            spans,
+            map(CONFIDENCE.get, spans),
+            ASSERTION.read(doc, places),
+            SECTION.read(doc, places),
+            strict=True,
         )
     ]
     return Annotated(note.id, text, ents, doc.user_data)
-
-
-def _values(doc: Doc, spans: Sequence[Span], name: str) -> list[Any]:
-    """`span._.<name>` for each span, or None. `span._` itself would be most of our overhead."""
-    default, _, getter, _ = Span.get_extension(name) or (None,) * 4
-    if getter:
-        return [getter(span) for span in spans]
-    keys = stored_under(name, ((span.start_char, span.end_char) for span in spans))
-    return [doc.user_data.get(key, default) for key in keys]

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import srsly
 
-from ..errors import CnerError
-from .notes import Reject
+from spacy_cner.annotate.notes import Reject
+from spacy_cner.errors import CnerError
 
 FORMAT_VERSION = 1
 

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from ..errors import CnerError
+from spacy_cner.errors import CnerError
 
 
 class Output:

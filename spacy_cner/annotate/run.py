@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -10,16 +11,16 @@ from pathlib import Path
 
 import srsly
 
-from .. import __version__
-from ..errors import CnerError
-from .journal import Journal
-from .models import fingerprint, locate
-from .notes import MAX_LENGTH, Item, Note, batched, screen
-from .output import Output
-from .readers import Source, read_notes
-from .workers import Task, available_cores, run_tasks
-from .writers import Writer, writer_for
-from .writers.tables import write_rejects
+from spacy_cner import __version__
+from spacy_cner.annotate.journal import Journal
+from spacy_cner.annotate.notes import MAX_LENGTH, Item, Note, batched, screen
+from spacy_cner.annotate.output import Output
+from spacy_cner.annotate.readers import Source, read_notes
+from spacy_cner.annotate.workers import Task, run_tasks
+from spacy_cner.annotate.writers import Writer, writer_for
+from spacy_cner.annotate.writers.tables import write_rejects
+from spacy_cner.errors import CnerError
+from spacy_cner.pipeline.loading import fingerprint, locate
 
 
 @dataclass
@@ -51,7 +52,7 @@ def annotate_archive(
     items = _within(writer, (screen(item, max_length) for item in read_notes(source)), out)
     with _journal_of(output) as journal:
         tasks = _unfinished(batched(items), settings, journal, output)
-        cores = processes or available_cores()
+        cores = processes or os.process_cpu_count() or 1
         with closing(run_tasks(tasks, model, writer.render, cores)) as batches:
             for count, batch in enumerate(batches):
                 journal.add(batch)

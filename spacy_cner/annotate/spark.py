@@ -12,13 +12,13 @@ from zipfile import ZipFile
 import pyarrow as pa
 from spacy.language import Language
 
-from ..errors import CnerError
-from ..network.threads import one_thread
-from .columns import find_column, missing_column
-from .entities import ARROW_FIELDS, Annotated, annotate_batch
-from .models import fingerprint, load
-from .notes import MAX_LENGTH, Note, batched, screen
-from .readers.parquet import strings_of
+from spacy_cner.annotate.columns import find_column, missing_column
+from spacy_cner.annotate.entities import ARROW_FIELDS, Annotated, annotate_batch
+from spacy_cner.annotate.notes import MAX_LENGTH, Note, batched, screen
+from spacy_cner.annotate.readers.parquet import strings_of
+from spacy_cner.errors import CnerError
+from spacy_cner.network.threads import one_thread
+from spacy_cner.pipeline.loading import fingerprint, load
 
 if TYPE_CHECKING:
     from pyspark import Broadcast

@@ -5,7 +5,6 @@ The standard pools share one queue, and hang when a worker is killed while it wr
 """
 
 import multiprocessing
-import os
 import signal
 import sys
 from collections.abc import Callable, Generator, Iterator
@@ -17,12 +16,12 @@ from typing import Any, NamedTuple
 
 from spacy.language import Language
 
-from ..errors import CnerError
-from ..network.threads import one_thread
-from .entities import Annotated, annotate_batch
-from .journal import Finished
-from .models import load
-from .notes import Item, Reject
+from spacy_cner.annotate.entities import Annotated, annotate_batch
+from spacy_cner.annotate.journal import Finished
+from spacy_cner.annotate.notes import Item, Reject
+from spacy_cner.errors import CnerError
+from spacy_cner.network.threads import one_thread
+from spacy_cner.pipeline.loading import load
 
 Render = Callable[[list[Annotated]], bytes]
 
@@ -31,12 +30,6 @@ class Task(NamedTuple):
     number: int
     digest: str
     items: list[Item]
-
-
-def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def run_tasks(

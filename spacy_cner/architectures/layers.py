@@ -8,18 +8,18 @@ from spacy.util import registry
 from thinc.api import Model
 from torch import Tensor
 
-from ..errors import CnerError
-from ..network.batch import Batch
-from ..network.crf import Crf
-from ..network.elmo import Elmo
-from ..network.embed import RandomTable, Table
-from ..network.lattice import BiLstm, Lattice
-from ..network.matches import Matches
-from ..network.softmax import PartOfSpeech, Softmax
-from ..network.tagger import Parts
-from ..network.transformer import Transformer
-from ..network.words import CharCnn, CharLstm, Words
-from .shim import TaggerShim
+from spacy_cner.architectures.shim import TaggerShim
+from spacy_cner.errors import CnerError
+from spacy_cner.network.batch import Batch
+from spacy_cner.network.crf import Crf
+from spacy_cner.network.elmo import Elmo
+from spacy_cner.network.embed import RandomTable, Table
+from spacy_cner.network.lattice import BiLstm, Lattice
+from spacy_cner.network.matches import Matches
+from spacy_cner.network.softmax import PartOfSpeech, Softmax
+from spacy_cner.network.tagger import Parts
+from spacy_cner.network.transformer import Transformer
+from spacy_cner.network.words import CharCnn, CharLstm, Words
 
 
 @registry.architectures("spacy-cner.Tagger.v1")

@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..corpus.decoding import filled_lines, read_bytes, read_text
-from ..errors import CnerError
-from ..network.batch import Batch, Ints
-from ..text.lexicon import Entry, Lexicon
-from ..text.normalise import normalise
-from . import storage
+from spacy_cner.architectures import storage
+from spacy_cner.errors import CnerError
+from spacy_cner.io.decoding import filled_lines, read_bytes, read_text
+from spacy_cner.lexicon.entries import Entry, Lexicon
+from spacy_cner.network.batch import Batch, Ints
+from spacy_cner.text.normalise import normalise
 
 LEXICON, VECTORS = "lexicon.tsv", "vectors.safetensors"
 VECTOR_WIDTH = 100

@@ -8,13 +8,13 @@ import torch
 from thinc.api import Optimizer, Shim, get_torch_default_device
 from torch import Tensor, nn
 
-from ..errors import CnerError
-from ..network.batch import Batch
-from ..network.linear import forget
-from ..network.tagger import Parts, Tagger
-from ..network.threads import one_thread
-from . import storage
-from .optimiser import FusedOptimiser
+from spacy_cner.architectures import storage
+from spacy_cner.architectures.optimiser import FusedOptimiser
+from spacy_cner.errors import CnerError
+from spacy_cner.network.batch import Batch
+from spacy_cner.network.linear import forget
+from spacy_cner.network.tagger import Parts, Tagger
+from spacy_cner.network.threads import one_thread
 
 
 class TaggerShim(Shim):

@@ -7,7 +7,7 @@ from typing import Any
 import safetensors.torch
 from torch import Tensor
 
-from ..errors import CnerError
+from spacy_cner.errors import CnerError
 
 FORMAT = 1
 _KEY = "spacy-cner"

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from ..annotate.notes import MAX_LENGTH
-from .app import command
+from spacy_cner.annotate.notes import MAX_LENGTH
+from spacy_cner.cli.app import command
 
 SOME_REJECTED = 3
 INTERRUPTED = 130
@@ -62,8 +62,8 @@ def annotate(
     """
     from tqdm import tqdm
 
-    from ..annotate.readers import Source
-    from ..annotate.run import annotate_archive
+    from spacy_cner.annotate.readers import Source
+    from spacy_cner.annotate.run import annotate_archive
 
     def say(message: str) -> None:
         tqdm.write(message, file=sys.stderr)

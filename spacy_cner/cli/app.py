@@ -10,7 +10,7 @@ import typer
 from spacy import require_gpu
 from spacy.cli import app
 
-from ..errors import CnerError
+from spacy_cner.errors import CnerError
 
 cner = typer.Typer(help="Chinese clinical named entity recognition.", no_args_is_help=True)
 app.add_typer(cner, name="cner")

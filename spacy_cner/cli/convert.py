@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ..errors import CnerError
-from .app import command
+from spacy_cner.cli.app import command
+from spacy_cner.errors import CnerError
 
 Encoding = Annotated[
     str | None, typer.Option(help="The files' encoding, if not UTF-8, UTF-16 or GB18030 (GBK).")
@@ -21,7 +21,7 @@ Labels = Annotated[
 
 
 def renames(labels: list[str] | None) -> dict[str, str]:
-    from ..corpus.labels import parse_renames
+    from spacy_cner.corpus.labels import parse_renames
 
     return parse_renames((f"--label {pair}", pair) for pair in labels or ())
 
@@ -51,9 +51,9 @@ def convert(
     label: Labels = None,
 ) -> None:
     """Convert a labelled corpus to a DocBin, BIO or doccano JSON Lines."""
-    from ..corpus import read_corpus
-    from ..corpus.tally import summarise
-    from ..corpus.writing import check_name, write_corpus
+    from spacy_cner.corpus import read_corpus
+    from spacy_cner.corpus.tally import summarise
+    from spacy_cner.corpus.writing import check_name, write_corpus
 
     check_name(out)
     # A second run would read the first one's output as part of the corpus.

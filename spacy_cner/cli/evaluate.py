@@ -7,9 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
-from ..errors import CnerError
-from .app import command, use_gpu
-from .convert import Encoding, Labels, SkipInvalid, renames
+from spacy_cner.cli.app import command, use_gpu
+from spacy_cner.cli.convert import Encoding, Labels, SkipInvalid, renames
+from spacy_cner.errors import CnerError
 
 
 @command("evaluate")
@@ -51,13 +51,13 @@ def evaluate(
     """Score any pipeline's entities against a labelled corpus, in character offsets."""
     from tqdm import tqdm
 
-    from ..annotate.models import load
-    from ..corpus import read_corpus
-    from ..corpus.output import replacing
-    from ..evaluation.report import render
-    from ..evaluation.results import compare, predict, seen_by, seen_in
-    from ..evaluation.scores import score
-    from ..evaluation.tokens import by_note_type
+    from spacy_cner.corpus import read_corpus
+    from spacy_cner.evaluation.report import render
+    from spacy_cner.evaluation.results import compare, predict, seen_by, seen_in
+    from spacy_cner.evaluation.scores import score
+    from spacy_cner.evaluation.tokens import by_note_type
+    from spacy_cner.io.atomic import replacing
+    from spacy_cner.pipeline.loading import load
 
     outputs = [path for path in (output, html) if path]
     _check_apart(outputs, [data, *(train or [])])
@@ -109,7 +109,7 @@ def _check_apart(outputs: list[Path], inputs: list[Path]) -> None:
 
 
 def _print_scores(scores: dict[str, Any]) -> None:
-    from ..evaluation import summary
+    from spacy_cner.evaluation import summary
 
     # Names come last, as their widths on a terminal vary.
     widths = [max(len(name), 5) + 2 for name in summary.HEADER[1:]]

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from .app import command
-from .convert import Encoding, Labels, SkipInvalid, print_counts, renames
+from spacy_cner.cli.app import command
+from spacy_cner.cli.convert import Encoding, Labels, SkipInvalid, print_counts, renames
 
 
 @command("prepare")
@@ -23,7 +23,7 @@ def prepare(
     thuocl: Annotated[bool, typer.Option(help="Add the THUOCL medical word list.")] = True,
 ) -> None:
     """Check and split a corpus, and write the files that training reads."""
-    from ..corpus.preparing import check_destination, corpus_folder, load, save
+    from spacy_cner.corpus.preparing import check_destination, corpus_folder, load, save
 
     check_destination(out, corpus_folder(corpus, data, assets))
     prepared = load(

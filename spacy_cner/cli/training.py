@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .app import command, use_gpu
+from spacy_cner.cli.app import command, use_gpu
 
 if TYPE_CHECKING:
-    from ..workflow.recipe import Recipe
+    from spacy_cner.training.config import WorkflowConfig
 
 Config = Annotated[Path, typer.Argument(help="A training config.")]
 Corpus = Annotated[Path, typer.Argument(help="A folder that `spacy cner prepare` wrote.")]
@@ -21,13 +21,13 @@ Gpu = Annotated[int, typer.Option("--gpu-id", "-g", help="GPU, or -1 for the CPU
 step = partial(command, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 
 
-def _start(context: typer.Context, config: Path, gpu_id: int) -> Recipe:
+def _start(context: typer.Context, config: Path, gpu_id: int) -> WorkflowConfig:
     from spacy.cli._util import parse_config_overrides
 
-    from ..workflow.recipe import Recipe
+    from spacy_cner.training.config import WorkflowConfig
 
     use_gpu(gpu_id)
-    return Recipe(config, parse_config_overrides(context.args))
+    return WorkflowConfig(config, parse_config_overrides(context.args))
 
 
 @step("pretrain")
@@ -41,11 +41,11 @@ def pretrain(
     gpu_id: Gpu = -1,
 ) -> None:
     """Build the lexicon, and train vectors and language models unless they are current."""
-    from ..pretraining import folder
-    from ..workflow.teaching import read_general
+    from spacy_cner.training import pretraining
+    from spacy_cner.training.teaching import read_general
 
     recipe = _start(context, config, gpu_id)
-    for line in folder.pretrain(
+    for line in pretraining.pretrain(
         corpus,
         pretrained,
         lexicon_only=bool(base),
@@ -66,7 +66,7 @@ def teach(
     gpu_id: Gpu = -1,
 ) -> None:
     """Train the teachers or the general recogniser that a config learns from, unless current."""
-    from ..workflow import teaching
+    from spacy_cner.training import teaching
 
     recipe = _start(context, config, gpu_id)
     for line in () if base else teaching.teach(recipe, corpus, pretrained, general, gpu_id):
@@ -86,9 +86,9 @@ def train(
     gpu_id: Gpu = -1,
 ) -> None:
     """Run `spacy train` for a number of epochs, then calibrate."""
-    from ..workflow import training
+    from spacy_cner.training import train_step
 
     given = {"workflow.epochs": epochs, "paths.extra_vectors": vectors}
     recipe = _start(context, config, gpu_id).but({k: v for k, v in given.items() if v})
-    training.train(recipe, corpus, pretrained, out, base=base, gpu_id=gpu_id)
+    train_step.train(recipe, corpus, pretrained, out, base=base, gpu_id=gpu_id)
     print(f"Wrote {out / 'model-best'}")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from .app import command
+from spacy_cner.cli.app import command
 
 Config = Annotated[str, typer.Option(help="The config's name, which names the package.")]
 Name = Annotated[str, typer.Option(help="The package's name, in place of zh_cner_<config>.")]
@@ -19,7 +19,7 @@ To train on real notes, put them in data/<folder> and run:
 @command("init")
 def init(folder: Annotated[Path, typer.Argument(help="The folder to make.")]) -> None:
     """Lay out a project folder: the workflow, its configs and the sample notes."""
-    from ..workflow.layout import lay_out
+    from spacy_cner.training.project import lay_out
 
     lay_out(folder)
     print(f"Wrote {folder}. In it, run: spacy project run all")
@@ -34,7 +34,7 @@ def package(
     name: Name = "",
 ) -> None:
     """Build a pipeline's wheel, with its corpus, terms of use, labels and scores."""
-    from ..workflow.packaging import build_wheel, package_name
+    from spacy_cner.training.packaging import build_wheel, package_name
 
     print(f"Wrote {build_wheel(model, scores, out, package_name(config, name))}")
 
@@ -49,9 +49,9 @@ def install(
     ] = "false",
 ) -> None:
     """Install a pipeline's wheel, unless that would replace one trained on other real notes."""
-    from ..workflow import installing
-    from ..workflow.meta import real_corpora
-    from ..workflow.packaging import package_name, wheel_path
+    from spacy_cner.training import installing
+    from spacy_cner.training.meta import real_corpora
+    from spacy_cner.training.packaging import package_name, wheel_path
 
     name = package_name(config, name)
     meta = installing.install(wheel_path(folder, name), name, replace=replace.lower() == "true")

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import CnerError
-from .downloads import CMEDQANER_DEV, CMEDQANER_TRAIN, fetch
-from .formats.ccks_folder import NOTE_SUFFIX
-from .record import Record
-from .splits import split_of
-from .tally import Tally
+from spacy_cner.corpus.downloads import CMEDQANER_DEV, CMEDQANER_TRAIN, fetch
+from spacy_cner.corpus.formats.ccks_folder import NOTE_SUFFIX
+from spacy_cner.corpus.record import Record
+from spacy_cner.corpus.splits import split_of
+from spacy_cner.corpus.tally import Tally
+from spacy_cner.errors import CnerError
 
 LABEL_MAP = "label-map.txt"
 UNLABELLED = ("unlabelled", "unlabeled")

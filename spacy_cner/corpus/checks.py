@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from ..errors import CnerError
-from .leaks import comparable
-from .record import Record
-from .splits import Splits
+from spacy_cner.corpus.leaks import comparable
+from spacy_cner.corpus.record import Record
+from spacy_cner.corpus.splits import Splits
+from spacy_cner.errors import CnerError
 
 RARE_BELOW = 50
 _SHOWN = 3
@@ -38,7 +38,7 @@ def _labels(splits: Splits) -> Iterator[str]:
 def _conflicts(records: Sequence[Record]) -> Iterator[str]:
     seen: dict[str, dict[str, str]] = defaultdict(dict)
     for record in records:
-        for start, end, label, _ in record.flat:
+        for start, end, label, *_ in record.flat:
             place = f"{label} at {record.id} ({start}, {end})"
             seen[comparable(record.text[start:end])].setdefault(label, place)
     if conflicts := [" but ".join(found.values()) for found in seen.values() if len(found) > 1]:

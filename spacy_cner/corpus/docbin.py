@@ -18,12 +18,13 @@ from spacy.strings import StringStore
 from spacy.tokens import DocBin
 from srsly import msgpack
 
-from ..errors import CnerError
-from .decoding import MAX_FILE_BYTES, read_bytes
-from .output import replacing
-from .record import Entity, Record
-from .source import Source
-from .tally import Tally
+from spacy_cner.corpus.record import Record
+from spacy_cner.corpus.source import Source
+from spacy_cner.corpus.tally import Tally
+from spacy_cner.errors import CnerError
+from spacy_cner.io.atomic import replacing
+from spacy_cner.io.decoding import MAX_FILE_BYTES, read_bytes
+from spacy_cner.text.entity import Entity
 
 FORMAT = 1
 SPANS_KEY = "entities"
@@ -57,7 +58,7 @@ def token_columns(records: Sequence[Record], attrs: list[int], ids: StringIds) -
     iob[:] = _OUTSIDE
     offset, starts = 0, []
     for record in records:
-        for start, end, label, _ in record.flat:
+        for start, end, label, *_ in record.flat:
             starts.append(offset + start)
             kind[offset + start : offset + end] = ids[label]
         if pos := record.parts_of_speech:
@@ -86,7 +87,7 @@ def write_docbin(records: Iterable[Record], path: Path) -> None:
     ids, pack = StringIds(), msgpack.Packer(use_bin_type=True).pack
     groups = []
     for record in records:
-        spans = [SPAN.pack(0, 0, ids[label], a, b, a, b) for a, b, label, _ in record.entities]
+        spans = [SPAN.pack(0, 0, ids[label], a, b, a, b) for a, b, label, *_ in record.entities]
         groups.append(pack({pack({"name": SPANS_KEY, "attrs": {}, "spans": spans}): [SPANS_KEY]}))
     columns = {
         "version": model.version,
@@ -153,7 +154,7 @@ class _Reader:
         others = sum(map(len, groups.values()))
         self.tally.remark("Spans under other keys of doc.spans, left out", others)
         return tuple(
-            Entity(start, end, self.strings[label], fragments.get(number, ()))
+            Entity(start, end, self.strings[label], fragments=fragments.get(number, ()))
             for number, (_, _, label, _, _, start, end) in enumerate(map(SPAN.unpack, spans))
         )
 

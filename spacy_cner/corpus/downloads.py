@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import CnerError
+from spacy_cner.errors import CnerError
 
 HOST = "https://raw.githubusercontent.com"
 MIRROR_VARIABLE = "SPACY_CNER_MIRROR"

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from ..errors import CnerError
-from .record import Record
-from .tally import Tally
+from spacy_cner.corpus.record import Record
+from spacy_cner.corpus.tally import Tally
+from spacy_cner.errors import CnerError
 
 CCKS_LABELS = {
     "疾病和诊断": "DISEASE",

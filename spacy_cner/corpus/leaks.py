@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from ..text.normalise import fold
-from .decoding import split_lines
-from .record import Record
+from spacy_cner.corpus.record import Record
+from spacy_cner.io.decoding import split_lines
+from spacy_cner.text.normalise import fold
 
 # A shorter text inside a longer one is a stock phrase that many patients' notes share.
 SHORTEST_COPY = 100

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from ..text.normalise import fold
-from .record import Entity, Record
-from .tally import Invalid, Tally
+from spacy_cner.corpus.record import Record
+from spacy_cner.corpus.tally import Invalid, Tally
+from spacy_cner.text.entity import Entity
+from spacy_cner.text.normalise import fold
 
 
 class Mark(NamedTuple):
@@ -108,6 +109,6 @@ def settle(drafts: Iterable[Draft], tally: Tally, *, inclusive: bool) -> Iterato
                 break
             if extra != usual:
                 tally.remark("Entities whose end is written unlike their file's others")
-            entities.append(Entity(mark.start, mark.end + extra, mark.label, mark.fragments))
+            entities.append(Entity(mark.start, mark.end + extra, mark.label, None, mark.fragments))
         else:
             yield Record(draft.id, draft.text, draft.group, tuple(entities))

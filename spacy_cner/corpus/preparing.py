@@ -6,22 +6,29 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..errors import CnerError
-from .catalogue import LABEL_MAP, TERMS, UNLABELLED, describe, extra_folders, split_files
-from .checks import check, some
-from .decoding import filled_lines, read_text
-from .docbin import write_docbin
-from .downloads import THUOCL, fetch
-from .labels import CCKS_LABELS, new_names, parse_renames, relabel
-from .leaks import without_copies
-from .output import replacing_files
-from .reading import corpus_files, read_files
-from .record import Record
-from .splits import Splits, cut_missing
-from .tally import Tally, summarise
-from .terms import read_terms
-from .unlabelled import read_unlabelled
-from .writing import remark_on_overlaps
+from spacy_cner.corpus.catalogue import (
+    LABEL_MAP,
+    TERMS,
+    UNLABELLED,
+    describe,
+    extra_folders,
+    split_files,
+)
+from spacy_cner.corpus.checks import check, some
+from spacy_cner.corpus.docbin import write_docbin
+from spacy_cner.corpus.downloads import THUOCL, fetch
+from spacy_cner.corpus.labels import CCKS_LABELS, new_names, parse_renames, relabel
+from spacy_cner.corpus.leaks import without_copies
+from spacy_cner.corpus.reading import corpus_files, read_files
+from spacy_cner.corpus.record import Record
+from spacy_cner.corpus.splits import Splits, cut_missing
+from spacy_cner.corpus.tally import Tally, summarise
+from spacy_cner.corpus.unlabelled import read_unlabelled
+from spacy_cner.corpus.writing import remark_on_overlaps
+from spacy_cner.errors import CnerError
+from spacy_cner.io.atomic import replacing_files
+from spacy_cner.io.decoding import filled_lines, read_text
+from spacy_cner.lexicon.term_lists import read_terms
 
 FORMAT = 1
 _THUOCL_CREDIT = {

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
 
-from ..errors import CnerError
-from . import docbin
-from .formats import (
+from spacy_cner.corpus import docbin
+from spacy_cner.corpus.formats import (
     bio,
     brat,
     ccks_answers,
@@ -20,11 +19,12 @@ from .formats import (
     label_studio,
     prodigy,
 )
-from .labels import new_names, relabel
-from .memory import no_cycle_collection
-from .record import MAX_RECORD_CHARACTERS, Record
-from .source import Source, files_under, is_paperwork
-from .tally import Invalid, Tally
+from spacy_cner.corpus.labels import new_names, relabel
+from spacy_cner.corpus.memory import no_cycle_collection
+from spacy_cner.corpus.record import MAX_RECORD_CHARACTERS, Record
+from spacy_cner.corpus.source import Source, files_under, is_paperwork
+from spacy_cner.corpus.tally import Invalid, Tally
+from spacy_cner.errors import CnerError
 
 # In the order in which they are tried: the more particular first.
 FORMATS: dict[str, ModuleType] = {

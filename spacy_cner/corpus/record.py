@@ -3,20 +3,11 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
 
-from ..text.normalise import fold
+from spacy_cner.text.entity import Entity
+from spacy_cner.text.normalise import fold
 
 MAX_RECORD_CHARACTERS = 1_000_000
-
-
-class Entity(NamedTuple):
-    """Character offsets, with an exclusive end. Only an entity in pieces has fragments."""
-
-    start: int
-    end: int
-    label: str
-    fragments: tuple[tuple[int, int], ...] = ()
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from .decoding import read_text
-from .tally import Tally
+from spacy_cner.corpus.tally import Tally
+from spacy_cner.io.decoding import read_text
 
 
 @dataclass

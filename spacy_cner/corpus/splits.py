@@ -4,9 +4,9 @@ import re
 from hashlib import sha256
 from pathlib import Path
 
-from ..errors import CnerError
-from .record import Record
-from .tally import Tally
+from spacy_cner.corpus.record import Record
+from spacy_cner.corpus.tally import Tally
+from spacy_cner.errors import CnerError
 
 Splits = dict[str, list[Record]]
 HELD_OUT_SHARE = 0.1

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..errors import CnerError
-from .record import Record
+from spacy_cner.corpus.record import Record
+from spacy_cner.errors import CnerError
 
 
 class Invalid(CnerError):

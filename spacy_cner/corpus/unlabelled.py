@@ -5,13 +5,13 @@ import io
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..errors import CnerError
-from .decoding import filled_lines
-from .formats.json_rows import Row, group_of, is_json, rows
-from .reading import check_record, corpus_files
-from .record import Record, patient_group
-from .source import Source
-from .tally import Invalid, Tally
+from spacy_cner.corpus.formats.json_rows import Row, group_of, is_json, rows
+from spacy_cner.corpus.reading import check_record, corpus_files
+from spacy_cner.corpus.record import Record, patient_group
+from spacy_cner.corpus.source import Source
+from spacy_cner.corpus.tally import Invalid, Tally
+from spacy_cner.errors import CnerError
+from spacy_cner.io.decoding import filled_lines
 
 # A text file may be one note in many lines, or many notes. Counting each line as a patient
 # would let a name that one note repeats pass for a common word, so lines are taken in long runs.

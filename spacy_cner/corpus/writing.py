@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..errors import CnerError
-from .docbin import write_docbin
-from .formats import bio, doccano
-from .memory import no_cycle_collection
-from .output import replacing
-from .record import Record
-from .tally import Tally
+from spacy_cner.corpus.docbin import write_docbin
+from spacy_cner.corpus.formats import bio, doccano
+from spacy_cner.corpus.memory import no_cycle_collection
+from spacy_cner.corpus.record import Record
+from spacy_cner.corpus.tally import Tally
+from spacy_cner.errors import CnerError
+from spacy_cner.io.atomic import replacing
 
 _TEXT_WRITERS = {".bio": bio.write, ".jsonl": doccano.write}
 

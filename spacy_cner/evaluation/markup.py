@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from html import escape
 
-from ..colours import colour_of
-from ..text.mention import Mention
+from spacy_cner.colours import colour_of
+from spacy_cner.text.entity import Entity
 
 # Labels are drawn by CSS, so selecting or searching the page meets only the text itself.
 # U+2060 keeps a label on the line of its mention's last character.
@@ -19,14 +19,14 @@ STYLE = """
 
 
 def highlight(
-    text: str, mentions: Iterable[Mention], remarks: Mapping[Mention, str] | None = None
+    text: str, mentions: Iterable[Entity], remarks: Mapping[Entity, str] | None = None
 ) -> str:
     """One element that shows the text as typed, given `STYLE`. Mentions may nest or cross.
 
     A mention's remark goes in its tooltip and its `data-remark` attribute.
     """
     remarks = remarks or {}
-    opening: dict[int, list[Mention]] = {}
+    opening: dict[int, list[Entity]] = {}
     edges: set[int] = set()
     for mention in mentions:
         if mention.start < mention.end:
@@ -34,7 +34,7 @@ def highlight(
             edges.update((mention.start, mention.end))
 
     parts = ['<div class="note" lang="zh">']
-    stack: list[Mention] = []
+    stack: list[Entity] = []
     done = 0
     for edge in sorted(edges):
         parts.append(escape(text[done:edge]))
@@ -53,7 +53,7 @@ def highlight(
     return "".join(parts)
 
 
-def _open_tag(mention: Mention, remark: str | None, labelled: bool) -> str:
+def _open_tag(mention: Entity, remark: str | None, labelled: bool) -> str:
     confidence = None if mention.confidence is None else f"confidence {mention.confidence:.2f}"
     attributes = {
         "style": f"background:{colour_of(mention.label)}",

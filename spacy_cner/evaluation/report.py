@@ -10,11 +10,19 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
-from ..colours import colour_of
-from . import summary
-from .markup import STYLE, highlight
-from .matching import BOUNDARY, CORRECT, ERROR_KINDS, LABEL, MISSED, SPURIOUS, Match
-from .results import Result
+from spacy_cner.colours import colour_of
+from spacy_cner.evaluation import summary
+from spacy_cner.evaluation.alignment import (
+    BOUNDARY,
+    CORRECT,
+    ERROR_KINDS,
+    LABEL,
+    MISSED,
+    SPURIOUS,
+    Match,
+)
+from spacy_cner.evaluation.markup import STYLE, highlight
+from spacy_cner.evaluation.results import Result
 
 COMMON_ERRORS = 10
 MEANINGS = {

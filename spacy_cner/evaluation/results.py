@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from spacy.language import Language
 
-from ..corpus import Record
-from ..errors import CnerError
-from ..pipeline import entities as _  # noqa: F401  (registers Span._.confidence)
-from ..text.mention import Mention
-from .matching import Match, match
+from spacy_cner.corpus import Record
+from spacy_cner.errors import CnerError
+from spacy_cner.evaluation.alignment import Match, match
+from spacy_cner.pipeline.attributes import CONFIDENCE
+from spacy_cner.text.entity import Entity
 
 # A corpus with no symptoms labels the body part within one: 腹 where a model may label 腹痛.
 OUTER, INNER = "SYMPTOM", "ANATOMY"
@@ -20,9 +20,9 @@ OUTER, INNER = "SYMPTOM", "ANATOMY"
 class LeftOut(NamedTuple):
     """Mentions with an ignored label, and `INNER` answers inside ignored `OUTER` predictions."""
 
-    predictions: Sequence[Mention] = ()
-    answers: Sequence[Mention] = ()
-    inside: Sequence[Mention] = ()
+    predictions: Sequence[Entity] = ()
+    answers: Sequence[Entity] = ()
+    inside: Sequence[Entity] = ()
 
 
 @dataclass(frozen=True)
@@ -30,37 +30,37 @@ class Result:
     """One record's answers and predictions: those that are scored, and those that are not."""
 
     record: Record
-    gold: Sequence[Mention]
-    predicted: Sequence[Mention]
+    gold: Sequence[Entity]
+    predicted: Sequence[Entity]
     left_out: LeftOut
 
     @cached_property
     def matches(self) -> list[Match]:
         return match(self.gold, self.predicted)
 
-    def text_of(self, mention: Mention) -> str:
+    def text_of(self, mention: Entity) -> str:
         return self.record.text[mention.start : mention.end]
 
 
-def predict(nlp: Language, records: Sequence[Record]) -> Iterator[list[Mention]]:
+def predict(nlp: Language, records: Sequence[Record]) -> Iterator[list[Entity]]:
     """Each record's `doc.ents`, in character offsets."""
     docs = nlp.pipe(record.text for record in records)
     for record, doc in zip(records, docs, strict=True):
         if doc.text != record.text:
             raise CnerError(f"{record.id}: the pipeline changed the text, so offsets cannot match.")
-        yield [Mention(e.start_char, e.end_char, e.label_, e._.confidence) for e in doc.ents]
+        yield [Entity(e.start_char, e.end_char, e.label_, CONFIDENCE.get(e)) for e in doc.ents]
 
 
 def compare(
     record: Record,
-    predicted: Sequence[Mention],
+    predicted: Sequence[Entity],
     *,
     ignore: Collection[str] = (),
     keep_inside: bool = False,
 ) -> Result:
     """Take the answers as published, but for the labels in `ignore`, in any letter case."""
     ignored = {label.upper() for label in ignore}
-    gold = list(dict.fromkeys(Mention(e.start, e.end, e.label) for e in record.entities))
+    gold = list(dict.fromkeys(Entity(e.start, e.end, e.label) for e in record.entities))
     answers, gold = _divide(gold, lambda m: m.label.upper() in ignored)
     predictions, predicted = _divide(predicted, lambda m: m.label.upper() in ignored)
 
@@ -71,8 +71,8 @@ def compare(
 
 
 def _divide(
-    mentions: Sequence[Mention], test: Callable[[Mention], bool]
-) -> tuple[list[Mention], list[Mention]]:
+    mentions: Sequence[Entity], test: Callable[[Entity], bool]
+) -> tuple[list[Entity], list[Entity]]:
     return [m for m in mentions if test(m)], [m for m in mentions if not test(m)]
 
 

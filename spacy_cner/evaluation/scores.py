@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .confidence import calibration, precision_recall_curve
-from .matching import BOUNDARY, CORRECT, ERROR_KINDS, Match
-from .results import Result
-from .tokens import token_scores
+from spacy_cner.evaluation.alignment import BOUNDARY, CORRECT, ERROR_KINDS, Match
+from spacy_cner.evaluation.confidence import calibration, precision_recall_curve
+from spacy_cner.evaluation.results import Result
+from spacy_cner.evaluation.tokens import token_scores
 
 FORMAT = 1
 RESAMPLES = 1000

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from ..text.mention import Mention
-from .results import Result
+from spacy_cner.evaluation.results import Result
+from spacy_cner.text.entity import Entity
 
 
-def _labels(size: int, mentions: Sequence[Mention]) -> list[str]:
+def _labels(size: int, mentions: Sequence[Entity]) -> list[str]:
     """Each character's label: that of the longest mention over it, or empty."""
     labels = [""] * size
-    for start, end, label, _ in sorted(mentions, key=lambda mention: mention.end - mention.start):
+    for start, end, label, *_ in sorted(mentions, key=lambda mention: mention.end - mention.start):
         labels[start:end] = [label] * (end - start)
     return labels
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..text.normalise import code_points
+from spacy_cner.text.normalise import code_points
 
 Ints = NDArray[np.int64]
 

@@ -12,9 +12,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from .batch import Ints
-from .linear import Linear
-from .tags import UNKNOWN, legal_transitions, read_spans, shared_tags
+from spacy_cner.network.batch import Ints
+from spacy_cner.network.linear import Linear
+from spacy_cner.network.tags import UNKNOWN, legal_transitions, read_spans, shared_tags
 
 Floats = NDArray[np.float32]
 
@@ -28,7 +28,7 @@ class Marginals(NamedTuple):
 
 def _marginals(scores: Tensor, moves: Tensor, offsets: Ints) -> tuple[float, Floats, NDArray]:
     """The sum of the windows' log partitions, and their marginals, as one array of each kind."""
-    from .crf_kernel import forward_backward
+    from spacy_cner.network.kernels.dynamic_programs import forward_backward
 
     tags, weights = (x.detach().cpu().numpy().astype("f") for x in (scores, moves))
     pairs = np.zeros((len(offsets) - 1, *weights.shape))
@@ -107,7 +107,7 @@ class Crf(nn.Module):
 
         A span's probability sums over all the sequences that hold it. `scores` is used up.
         """
-        from .crf_kernel import forward_backward, viterbi
+        from spacy_cner.network.kernels.dynamic_programs import forward_backward, viterbi
 
         moves = self.legal().detach().cpu().numpy()
         path, onward = np.empty(len(scores), np.int64), np.ones(len(scores))

@@ -6,12 +6,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import layer_norm
 
-from ..errors import CnerError
-from .batch import Batch, Plan
-from .embed import Index
-from .frozen import Remembered
-from .lattice import Lstm
-from .linear import Linear
+from spacy_cner.errors import CnerError
+from spacy_cner.network.batch import Batch, Plan
+from spacy_cner.network.embed import Index
+from spacy_cner.network.frozen import WindowCache
+from spacy_cner.network.lattice import Lstm
+from spacy_cner.network.linear import Linear
 
 LAYERS = 3
 
@@ -68,16 +68,14 @@ class Elmo(nn.Module):
         self.projections = nn.ModuleList(
             Linear(sizes["elmo_width"], width, bias=False) for _ in range(2)
         )
-        self.remembered = Remembered()
+        self.cache = WindowCache()
 
     def adopt(self, pretrained: Mapping[str, Tensor]) -> None:
         self.bilm.load_state_dict({k: pretrained[f"elmo.{k}"] for k in self.bilm.state_dict()})
 
     def forward(self, batch: Batch) -> Tensor:
         if torch.is_grad_enabled():
-            layers = list(
-                self.remembered(lambda b: torch.stack(self.bilm(b)).half(), batch).float()
-            )
+            layers = list(self.cache(lambda b: torch.stack(self.bilm(b)).half(), batch).float())
         else:
             layers = self.bilm(batch)
         # The projection learns (15)'s scale. The constant starts ELMo at the size of the other

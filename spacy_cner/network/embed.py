@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
-from ..errors import CnerError
-from .batch import Batch, Ints
+from spacy_cner.errors import CnerError
+from spacy_cner.network.batch import Batch, Ints
 
 
 class Index(nn.Module):

@@ -5,12 +5,12 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from .batch import Batch
+from spacy_cner.network.batch import Batch
 
 LIMIT = 1_500_000_000  # bytes
 
 
-class Remembered:
+class WindowCache:
     def __init__(self) -> None:
         self.windows: dict[str, Tensor] = {}
         self.size = 0

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
-from ..text.matching import USAGES
-from .batch import Batch, Plan
-from .dropout import Dropout
-from .linear import Linear
+from spacy_cner.lexicon.matching import USAGES
+from spacy_cner.network.batch import Batch, Plan
+from spacy_cner.network.dropout import Dropout
+from spacy_cner.network.linear import Linear
 
 _NO_WORDS = torch.zeros(0, 0)
 
@@ -25,7 +25,7 @@ def scan(x_c: Tensor, x_w: Tensor, w_c: Tensor, w_w: Tensor, w_l: Tensor, plan: 
     w_c, w_w, w_l: the recurrent weights of (1)-(4), (7)-(9) and (11): (H, 4H), (H, 3H), (H, H).
     """
     if x_c.is_cpu and x_c.dtype == torch.float32:
-        from .lattice_kernel import scan_on_cpu
+        from spacy_cner.network.kernels.recurrence import scan_on_cpu
 
         return scan_on_cpu(x_c, x_w, w_c, w_w, w_l, plan)
     return scan_in_torch(x_c, x_w, w_c, w_w, w_l, plan)

@@ -6,16 +6,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .precision import HalvedProduct
+from spacy_cner.network.precision import HalvedProduct
 
 if TYPE_CHECKING:
-    from .matmul import Packed
+    from spacy_cner.network.kernels.matmul import Packed
 
 
 def rounded(weights: Tensor, *, transposed: bool = False) -> Packed:
     """`weights` as the kernels take them, packed on first use and kept on the tensor."""
     if (packed := vars(weights).get("rounded")) is None:
-        from .matmul import pack_rounded
+        from spacy_cner.network.kernels.matmul import pack_rounded
 
         array = weights.detach().numpy()
         packed = vars(weights)["rounded"] = pack_rounded(array.T if transposed else array)
@@ -34,7 +34,7 @@ class Linear(nn.Linear):
             return HalvedProduct.apply(x, self.weight, self.bias)
         if torch.is_grad_enabled() or not x.is_cpu or x.dtype != torch.float32:
             return super().forward(x)
-        from .matmul import affine
+        from spacy_cner.network.kernels.matmul import affine
 
         bias, out = self.bias, np.empty((x.shape[0], self.out_features), "f")
         shift = np.zeros(self.out_features, "f") if bias is None else bias.numpy()

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..text.matching import USAGES
-from .batch import Batch
+from spacy_cner.lexicon.matching import USAGES
+from spacy_cner.network.batch import Batch
 
 FIRST, MIDDLE, LAST = PLACES = range(3)
 

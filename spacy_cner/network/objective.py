@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .batch import Batch, Ints
-from .crf import Marginals
-from .precision import mixed_precision
-from .tagger import Tagger
+from spacy_cner.network.batch import Batch, Ints
+from spacy_cner.network.crf import Marginals
+from spacy_cner.network.precision import mixed_precision
+from spacy_cner.network.tagger import Tagger
 
 
 class Targets(NamedTuple):

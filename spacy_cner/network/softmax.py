@@ -6,12 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..errors import CnerError
-from .batch import Batch, Ints
-from .crf import Crf
-from .dropout import Dropout
-from .linear import Linear
-from .tags import UNKNOWN
+from spacy_cner.errors import CnerError
+from spacy_cner.network.batch import Batch, Ints
+from spacy_cner.network.crf import Crf
+from spacy_cner.network.dropout import Dropout
+from spacy_cner.network.linear import Linear
+from spacy_cner.network.tags import UNKNOWN
 
 
 def _cross_entropy(log_probabilities: Tensor, tags: Ints) -> Tensor:

@@ -8,14 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..errors import CnerError
-from ..text.segmenting import segment
-from .batch import Batch, Ints, WordBatch
-from .crf import Crf
-from .dropout import Dropout
-from .lattice import Lattice
-from .softmax import PartOfSpeech
-from .tags import edge_tags
+from spacy_cner.errors import CnerError
+from spacy_cner.network.batch import Batch, Ints, WordBatch
+from spacy_cner.network.crf import Crf
+from spacy_cner.network.dropout import Dropout
+from spacy_cner.network.lattice import Lattice
+from spacy_cner.network.softmax import PartOfSpeech
+from spacy_cner.network.tags import edge_tags
+from spacy_cner.text.segmenting import segment
 
 Part = Callable[..., Any]
 

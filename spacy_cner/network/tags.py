@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from .batch import Ints
+from spacy_cner.network.batch import Ints
 
 OUTSIDE, UNKNOWN = 0, -1
 BEGIN, INSIDE, LAST, UNIT = range(4)

@@ -24,7 +24,7 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(setting)
 
 
-def spread[In, Out](function: Callable[[In], Out], items: Iterable[In]) -> Iterator[Out]:
+def thread_map[In, Out](function: Callable[[In], Out], items: Iterable[In]) -> Iterator[Out]:
     """`map`, in order, on as many threads as the host lets torch use, a few items ahead."""
     setting = torch.get_num_threads()
     # In a child of `nlp.pipe(n_process=...)` the other cores belong to its siblings.

@@ -6,11 +6,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..errors import CnerError
-from .batch import Batch
-from .embed import Index
-from .frozen import Remembered
-from .precision import has_bfloat16
+from spacy_cner.errors import CnerError
+from spacy_cner.network.batch import Batch
+from spacy_cner.network.embed import Index
+from spacy_cner.network.frozen import WindowCache
+from spacy_cner.network.precision import has_bfloat16
 
 # A tuned transformer learns at this share of the rate, or it would forget what it knows.
 RATE_SHARE = 0.01
@@ -49,15 +49,15 @@ class Transformer(nn.Module):
             vars(parameter)["rate_share"] = RATE_SHARE
         if not tune and has_bfloat16():
             self.encoder.bfloat16()
-        self.remembered = Remembered()
+        self.cache = WindowCache()
 
     def forward(self, batch: Batch) -> Tensor:
         self.encoder.train(self.tune and torch.is_grad_enabled())
         if self.tune:
             return self._encode(batch).float()
         # Evaluations during training meet the same windows again too.
-        if torch.is_grad_enabled() or self.remembered.size:
-            return self.remembered(self._rounded, batch).float()
+        if torch.is_grad_enabled() or self.cache.size:
+            return self.cache(self._rounded, batch).float()
         return self._rounded(batch).float()
 
     def _rounded(self, batch: Batch) -> Tensor:

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .batch import WordBatch
-from .embed import RandomTable, Table
-from .lattice import BiLstm
-from .linear import Linear
+from spacy_cner.network.batch import WordBatch
+from spacy_cner.network.embed import RandomTable, Table
+from spacy_cner.network.lattice import BiLstm
+from spacy_cner.network.linear import Linear
 
 
 class Words(nn.Module):

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from spacy_cner.corpus.decoding import filled_lines, read_text
 from spacy_cner.errors import CnerError
+from spacy_cner.io.decoding import filled_lines, read_text
 from spacy_cner.text.normalise import fold
 
 MAX_PHRASE_LENGTH = 50

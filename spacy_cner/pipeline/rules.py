@@ -9,31 +9,27 @@ from typing import Any, ClassVar, Self
 from spacy.tokens import Doc, Span
 
 from spacy_cner.errors import CnerError
+from spacy_cner.pipeline.attributes import SpanAttribute
 from spacy_cner.pipeline.phrases import MAX_PHRASE_LENGTH, Entry, entries, read_entries
 from spacy_cner.pipeline.tokenizer import text_of
+from spacy_cner.text.entity import Offsets
 from spacy_cner.text.normalise import fold
 
 FORMAT_VERSION = 1
 _SAVED_FILE = "added.json"
 
-Offsets = tuple[int, int]
 Source = str | Path | Mapping[str, str | Iterable[str]]
-
-
-def stored_under(attribute: str, spans: Iterable[Offsets]) -> list[Any]:
-    """Where `span._` keeps values in `doc.user_data`; going there directly is much quicker."""
-    return [("._.", attribute, start, end) for start, end in spans]
 
 
 class RuleComponent(ABC):
     """Sets one span attribute from a document's characters, whatever its tokens."""
 
-    attribute: ClassVar[str]
+    attribute: ClassVar[SpanAttribute]
 
     def __init__(self, name: str, *, span_groups: list[str] | None = None) -> None:
         self.name = name
         self.span_groups = span_groups
-        self._register()
+        self.attribute.register()
         self._use([])
 
     @abstractmethod
@@ -56,23 +52,13 @@ class RuleComponent(ABC):
         spans = {(s.start_char, s.end_char): s.label for group in groups for s in group}
         if spans:
             values = self._values(doc, fold(text_of(doc)), spans)
-            doc.user_data.update(zip(stored_under(self.attribute, spans), values, strict=True))
+            self.attribute.write(doc, spans, values)
         return doc
-
-    def _register(self) -> None:
-        if not Span.has_extension(self.attribute):
-            Span.set_extension(self.attribute, default=None)
-        _, method, getter, _ = Span.get_extension(self.attribute)
-        if method or getter:
-            raise CnerError(
-                f"Other code computes Span._.{self.attribute}, which would hide the results of "
-                f"{self.name}. Call Span.remove_extension({self.attribute!r}) first."
-            )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Extensions belong to the process, so an unpickled component must register its own.
         self.__dict__.update(state)
-        self._register()
+        self.attribute.register()
 
     def _use(self, added: list[Entry]) -> None:
         self._compile(added)

@@ -1,1 +1,1 @@
-"""Normalising, windows and lexicon matching."""
+"""The clean view of a note, and its windows."""

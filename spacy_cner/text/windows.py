@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from .mention import Mention
+from spacy_cner.text.entity import Entity
 
 # The last place to cut at, in normalised text: a sentence's end, or else a lesser pause.
 _SENTENCE, _PAUSE = (re.compile(f".*[{marks}]", re.DOTALL) for marks in ("。;!?", ",\n"))
@@ -21,7 +21,7 @@ class Window(NamedTuple):
     after: int
 
 
-def cut(text: str, size: int, whole: Sequence[Mention] = ()) -> Iterator[Window]:
+def cut(text: str, size: int, whole: Sequence[Entity] = ()) -> Iterator[Window]:
     """Windows of up to `size` characters, with a margin where a cut falls inside a sentence.
 
     No cut falls inside one of the sorted mentions `whole`; the window grows past it.

@@ -12,8 +12,8 @@ from spacy.training import Example
 from typer.testing import CliRunner
 
 import spacy_cner.cli  # noqa: F401
-from spacy_cner.pipeline.entities import set_entities
-from spacy_cner.text.mention import Mention
+from spacy_cner.pipeline.ner.entities import set_entities
+from spacy_cner.text.entity import Entity
 
 NOTES = [
     ("血糖<3.9\n予葡萄糖\n复查", [(0, 2, "LAB"), (8, 11, "DRUG")]),
@@ -26,7 +26,7 @@ RULES = {"血糖": "LAB", "腹痛": "SYMPTOM", "阿司匹林": "DRUG"}
 @Language.component("test_evaluate_glucose")
 def glucose(doc):
     found = re.finditer("葡萄糖", doc.text)
-    set_entities(doc, [Mention(*match.span(), "DRUG", 0.8) for match in found])
+    set_entities(doc, [Entity(*match.span(), "DRUG", 0.8) for match in found])
     return doc
 
 

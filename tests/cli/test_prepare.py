@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 import spacy_cner.cli  # noqa: F401
 from spacy_cner.corpus import catalogue, downloads, preparing
 from spacy_cner.corpus.docbin import read_docbin
-from spacy_cner.corpus.terms import read_terms
+from spacy_cner.lexicon.term_lists import read_terms
 
 WORDS = "医院\t90\n胃炎\t12\n"
 FILES = ["corpus.json", "dev.spacy", "terms.tsv", "test.spacy", "train.spacy", "unlabelled.jsonl"]

@@ -266,8 +266,8 @@ def test_brat_fragments_across_lines(way, tmp_path):
     save(tmp_path, {"a.txt": "有低\n血糖，左、右肺清", "a.ann": annotations}, SAVES[way])
     [record], tally = read_corpus(tmp_path / "a.txt")
     assert record.entities == (
-        Entity(1, 5, "Symptom", ((1, 2), (3, 5))),
-        Entity(6, 10, "Site", ((6, 7), (9, 10))),
+        Entity(1, 5, "Symptom", fragments=((1, 2), (3, 5))),
+        Entity(6, 10, "Site", fragments=((6, 7), (9, 10))),
         Entity(8, 10, "Site"),
     )
     assert [record.text[e.start : e.end] for e in record.flat] == ["低\n血糖", "右肺"]

@@ -80,7 +80,7 @@ def test_training_sees_entities_as_published_and_their_group(tmp_path):
 
 
 def test_fragments_survive_and_other_writers_count_what_they_cannot_hold(tmp_path):
-    entities = (Entity(0, 4, "A", ((0, 1), (3, 4))), Entity(2, 4, "A"), Entity(3, 4, "A"))
+    entities = (Entity(0, 4, "A", fragments=((0, 1), (3, 4))), Entity(2, 4, "A"), Entity(3, 4, "A"))
     records = [Record("1", "左、右肺", "g", entities)]
     write_docbin(records, tmp_path / "a.spacy")
     assert read_docbin(tmp_path / "a.spacy") == records

@@ -6,7 +6,7 @@ from spacy import displacy
 
 from spacy_cner.colours import COLOURS
 from spacy_cner.evaluation.markup import highlight
-from spacy_cner.text.mention import Mention
+from spacy_cner.text.entity import Entity
 
 
 class Reader(HTMLParser):
@@ -36,7 +36,7 @@ def marked_texts(draw):
     mentions = []
     for i in range(draw(st.integers(0, 5))):
         start = draw(st.integers(0, len(text) - 1))
-        mentions.append(Mention(start, draw(st.integers(start + 1, len(text))), f'"><b>{i}'))
+        mentions.append(Entity(start, draw(st.integers(start + 1, len(text))), f'"><b>{i}'))
     return text, mentions
 
 
@@ -53,7 +53,7 @@ def test_text_is_kept_and_each_mention_covers_its_own_characters(marked):
 
 
 def test_tooltip_gives_confidence():
-    assert Reader(highlight("肝", [Mention(0, 1, "ANATOMY", 0.876)])).over == [
+    assert Reader(highlight("肝", [Entity(0, 1, "ANATOMY", 0.876)])).over == [
         ["ANATOMY, confidence 0.88"]
     ]
 

@@ -10,7 +10,6 @@ from spacy_cner.corpus import Entity, Record
 from spacy_cner.evaluation.results import compare
 from spacy_cner.evaluation.scores import score
 from spacy_cner.evaluation.tokens import by_note_type
-from spacy_cner.text.mention import Mention
 
 TEXT = "字" * 40
 NLP = spacy.blank("zh")
@@ -18,7 +17,7 @@ NLP = spacy.blank("zh")
 
 def result(gold, predicted, group="g", **options):
     record = Record("r", TEXT, group, tuple(Entity(*entity) for entity in gold))
-    return compare(record, [Mention(*mention) for mention in predicted], **options)
+    return compare(record, [Entity(*mention) for mention in predicted], **options)
 
 
 def counts(row):

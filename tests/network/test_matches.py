@@ -3,9 +3,9 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from spacy_cner.lexicon.matching import USAGES
 from spacy_cner.network.batch import Batch
 from spacy_cner.network.matches import Matches
-from spacy_cner.text.matching import USAGES
 
 SIZE = 6
 SPANS = st.sampled_from([(b, e) for b in range(SIZE) for e in range(b + 1, SIZE)])

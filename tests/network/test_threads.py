@@ -3,7 +3,7 @@ import threading
 import pytest
 import torch
 
-from spacy_cner.network.threads import spread
+from spacy_cner.network.threads import thread_map
 
 
 @pytest.mark.parametrize("setting", [1, 3])
@@ -12,7 +12,7 @@ def test_work_runs_in_order_on_single_threads_and_leaves_the_setting(setting, co
     before = torch.get_num_threads()
     torch.set_num_threads(setting)
     try:
-        results = spread(lambda item: (item, torch.get_num_threads()), range(count))
+        results = thread_map(lambda item: (item, torch.get_num_threads()), range(count))
         seen = [(result, torch.get_num_threads()) for result in results]
         assert seen == [((item, 1), setting) for item in range(count)]
         later = []

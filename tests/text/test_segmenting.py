@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spacy_cner.text.lexicon import Entry, Lexicon
-from spacy_cner.text.matching import Matcher
+from spacy_cner.lexicon.entries import Entry, Lexicon
+from spacy_cner.lexicon.matching import Matcher
 from spacy_cner.text.normalise import normalise
 from spacy_cner.text.segmenting import parts_of_speech, segment
 

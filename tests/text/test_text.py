@@ -3,9 +3,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spacy_cner.errors import CnerError
-from spacy_cner.text.lexicon import Entry, Evidence, Lexicon, as_term, entity_entries, entity_groups
-from spacy_cner.text.matching import CrossFit, Matcher
-from spacy_cner.text.mention import Mention
+from spacy_cner.lexicon.entries import (
+    Entry,
+    Evidence,
+    Lexicon,
+    as_term,
+    entity_entries,
+    entity_groups,
+)
+from spacy_cner.lexicon.matching import CrossFit, Matcher
+from spacy_cner.text.entity import Entity
 from spacy_cner.text.normalise import normalise
 from spacy_cner.text.windows import cut
 
@@ -38,7 +45,7 @@ def test_windows_cover_the_text_once(text, size):
 @given(st.text("字。,", min_size=90, max_size=90), st.sets(st.integers(0, 90)))
 def test_training_windows_keep_mentions_whole(text, edges):
     edges = sorted(edges)
-    mentions = [Mention(a, b, "X") for a, b in zip(edges[::2], edges[1::2], strict=False)]
+    mentions = [Entity(a, b, "X") for a, b in zip(edges[::2], edges[1::2], strict=False)]
     windows = list(cut(text, 10, mentions))
     assert "".join(text[w.start : w.end] for w in windows) == text
     assert not any(m.start < w.end < m.end for w in windows for m in mentions)

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from ...errors import CnerError
-from ..notes import Item
-from .delimited import read_delimited
-from .excel import read_excel
-from .jsonl import read_jsonl
-from .parquet import read_parquet
-from .source import Source
-from .text import read_folder, read_lines, read_whole
+from spacy_cner.annotate.notes import Item
+from spacy_cner.annotate.readers.delimited import read_delimited
+from spacy_cner.annotate.readers.excel import read_excel
+from spacy_cner.annotate.readers.jsonl import read_jsonl
+from spacy_cner.annotate.readers.parquet import read_parquet
+from spacy_cner.annotate.readers.source import Source
+from spacy_cner.annotate.readers.text import read_folder, read_lines, read_whole
+from spacy_cner.errors import CnerError
 
 __all__ = ["Source", "read_notes"]
 

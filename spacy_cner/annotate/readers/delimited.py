@@ -5,10 +5,10 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, count, islice
 
-from ..notes import Item
-from .lines import LONGEST_RECORD, decoded_lines
-from .rows import Row, filled, find_header, likely_header, notes_below
-from .source import HEAD, Source
+from spacy_cner.annotate.notes import Item
+from spacy_cner.annotate.readers.lines import LONGEST_RECORD, decoded_lines
+from spacy_cner.annotate.readers.rows import Row, filled, find_header, likely_header, notes_below
+from spacy_cner.annotate.readers.source import HEAD, Source
 
 
 def read_delimited(source: Source, usual: str) -> Iterator[Item]:

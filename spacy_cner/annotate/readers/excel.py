@@ -9,10 +9,10 @@ from decimal import Decimal
 from itertools import chain, islice
 from typing import Any, BinaryIO
 
-from ...errors import CnerError
-from ..notes import Item
-from .rows import Row, filled, find_header, likely_header, notes_below
-from .source import HEAD, Source
+from spacy_cner.annotate.notes import Item
+from spacy_cner.annotate.readers.rows import Row, filled, find_header, likely_header, notes_below
+from spacy_cner.annotate.readers.source import HEAD, Source
+from spacy_cner.errors import CnerError
 
 Sheet = tuple[str, Iterator[list[str]]]
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"

@@ -6,11 +6,11 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
-from ...errors import CnerError
-from ..columns import find_column
-from ..notes import Item, Note, Reject
-from .lines import decoded_lines
-from .source import HEAD, Source
+from spacy_cner.annotate.columns import find_column
+from spacy_cner.annotate.notes import Item, Note, Reject
+from spacy_cner.annotate.readers.lines import decoded_lines
+from spacy_cner.annotate.readers.source import HEAD, Source
+from spacy_cner.errors import CnerError
 
 # Numbers stay as typed, and a raw tab inside a string is let through.
 _decode = json.JSONDecoder(

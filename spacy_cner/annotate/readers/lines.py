@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-from ...corpus.decoding import encoding_of
-from ...errors import CnerError
-from .source import Source
+from spacy_cner.annotate.readers.source import Source
+from spacy_cner.errors import CnerError
+from spacy_cner.io.decoding import encoding_of
 
 LONGEST_RECORD = 50_000_000
 _SAMPLE_LINES = 50

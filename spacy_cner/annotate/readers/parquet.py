@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from ...errors import CnerError
-from ..notes import Item, Note
-from .source import Source
+from spacy_cner.annotate.notes import Item, Note
+from spacy_cner.annotate.readers.source import Source
+from spacy_cner.errors import CnerError
 
 
 def read_parquet(source: Source) -> Iterator[Item]:

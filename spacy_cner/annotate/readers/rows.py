@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..notes import Item, Note, Reject
-from .source import Source
+from spacy_cner.annotate.notes import Item, Note, Reject
+from spacy_cner.annotate.readers.source import Source
 
 
 class Row(NamedTuple):

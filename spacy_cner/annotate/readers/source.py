@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from ...errors import CnerError
-from ..columns import find_column, missing_column
+from spacy_cner.annotate.columns import find_column, missing_column
+from spacy_cner.errors import CnerError
 
 # How many rows, or JSON records, are searched for the columns' names.
 HEAD = 100

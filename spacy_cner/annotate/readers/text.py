@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from ...corpus.decoding import decode
-from ...errors import CnerError
-from ..notes import Item, Note, Reject
-from .lines import LONGEST_RECORD, decoded_lines
-from .source import Source
+from spacy_cner.annotate.notes import Item, Note, Reject
+from spacy_cner.annotate.readers.lines import LONGEST_RECORD, decoded_lines
+from spacy_cner.annotate.readers.source import Source
+from spacy_cner.errors import CnerError
+from spacy_cner.io.decoding import decode
 
 
 def read_whole(source: Source) -> Iterator[Item]:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ...errors import CnerError
-from ..entities import Annotated
-from . import docbin, documents, tables
+from spacy_cner.annotate.entities import Annotated
+from spacy_cner.annotate.writers import docbin, documents, tables
+from spacy_cner.errors import CnerError
 
 
 class Writer(NamedTuple):

@@ -15,10 +15,11 @@ from spacy.attrs import ENT_IOB, ENT_TYPE, ORTH
 from spacy.tokens import DocBin
 from srsly.msgpack import Packer
 
-from ...corpus import docbin as corpus
-from ...corpus.record import Entity, Record
-from ..entities import EXTENSIONS, Annotated
-from .documents import Parts
+from spacy_cner.annotate.entities import EXTENSIONS, Annotated
+from spacy_cner.annotate.writers.documents import Parts
+from spacy_cner.corpus import docbin as corpus
+from spacy_cner.corpus.record import Record
+from spacy_cner.text.entity import Entity
 
 # The tokens are one msgpack value, 24 bytes a character, which this keeps under 2 GB.
 MAX_CHARACTERS = 80_000_000
@@ -41,7 +42,7 @@ def render(notes: list[Annotated]) -> bytes:
     for note in notes:
         entities = tuple(Entity(ent.start, ent.end, ent.label) for ent in note.ents)
         records.append(record := Record(note.id, note.text, note.id, entities))
-        spans = [corpus.SPAN.pack(0, 0, ids[label], a, b, a, b) for a, b, label, _ in entities]
+        spans = [corpus.SPAN.pack(0, 0, ids[label], a, b, a, b) for a, b, label, *_ in entities]
         group = pack({"name": corpus.SPANS_KEY, "attrs": {}, "spans": spans})
         span_groups.append(pack({group: [corpus.SPANS_KEY]}))
         user_data.append(pack(corpus.user_data_of(record) | _attributes(note)))

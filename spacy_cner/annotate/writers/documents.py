@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from html import escape
 from pathlib import Path
 
-from ...evaluation.markup import STYLE, highlight
-from ...text.mention import Mention
-from ..entities import Annotated
+from spacy_cner.annotate.entities import Annotated
+from spacy_cner.evaluation.markup import STYLE, highlight
+from spacy_cner.text.entity import Entity
 
 Parts = Callable[[], Iterator[bytes]]
 
@@ -54,7 +54,7 @@ def render_html(notes: list[Annotated]) -> bytes:
 
 def _section(note: Annotated) -> str:
     remarks = {
-        Mention(e.start, e.end, e.label, e.confidence): ", ".join(
+        Entity(e.start, e.end, e.label, e.confidence): ", ".join(
             filter(None, [e.assertion, e.section])
         )
         for e in note.ents

@@ -12,9 +12,9 @@ from typing import TextIO
 
 import pyarrow as pa
 
-from ..entities import ARROW_FIELDS, Annotated
-from ..notes import Reject
-from .documents import Parts, concatenate
+from spacy_cner.annotate.entities import ARROW_FIELDS, Annotated
+from spacy_cner.annotate.notes import Reject
+from spacy_cner.annotate.writers.documents import Parts, concatenate
 
 SCHEMA = pa.schema([("id", "string"), *ARROW_FIELDS])
 SHEET_ROWS = 1_048_575  # Excel's limit, less the header.

@@ -9,10 +9,11 @@ from itertools import accumulate, compress, count, islice, starmap
 from operator import not_
 from typing import NamedTuple, cast
 
-from ..decoding import filled_lines, split_lines
-from ..record import Entity, Record
-from ..source import Source
-from ..tally import Tally
+from spacy_cner.corpus.record import Record
+from spacy_cner.corpus.source import Source
+from spacy_cner.corpus.tally import Tally
+from spacy_cner.io.decoding import filled_lines, split_lines
+from spacy_cner.text.entity import Entity
 
 NOTE_START = "-DOCSTART-"
 # Without note marks, this many characters of consecutive sentences stand in for a note.
@@ -197,7 +198,7 @@ def write(records: Iterable[Record], tally: Tally) -> Iterator[str]:
         left_out = len(record.entities) - len(record.flat)
         tally.remark("Overlapping or broken entities that BIO cannot hold, left out", left_out)
         tags = ["O"] * len(record.text)
-        for start, end, label, _ in record.flat:
+        for start, end, label, *_ in record.flat:
             tags[start:end] = [f"B-{label}"] + [f"I-{label}"] * (end - start - 1)
         pairs = zip(record.text, tags, strict=True)
         yield "".join([f"{_ESCAPES.get(char, char)}\t{tag}\n" for char, tag in pairs]) + "\n"

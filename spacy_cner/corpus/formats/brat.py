@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from ..decoding import filled_lines
-from ..offsets import Draft, Mark, as_annotated, offset, settle
-from ..record import Record
-from ..source import Source
-from ..tally import Invalid
+from spacy_cner.corpus.offsets import Draft, Mark, as_annotated, offset, settle
+from spacy_cner.corpus.record import Record
+from spacy_cner.corpus.source import Source
+from spacy_cner.corpus.tally import Invalid
+from spacy_cner.io.decoding import filled_lines
 
 _ENTITY = re.compile(r"T\S*\s+(\S+) +(\d+ \d+(?:; ?\d+ \d+)*)(?:[\t ](.*))?", re.IGNORECASE)
 _OTHER = re.compile(r"(?:[REAMN#]\w*|\*)\s", re.IGNORECASE)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..decoding import filled_lines
-from ..offsets import Draft, settle
-from ..record import Record
-from ..source import Source, files_under
-from ..tally import Invalid
-from .ccks_folder import NOTE_SUFFIX, draft, parse_entity
+from spacy_cner.corpus.formats.ccks_folder import NOTE_SUFFIX, draft, parse_entity
+from spacy_cner.corpus.offsets import Draft, settle
+from spacy_cner.corpus.record import Record
+from spacy_cner.corpus.source import Source, files_under
+from spacy_cner.corpus.tally import Invalid
+from spacy_cner.io.decoding import filled_lines
 
 # The last field is taken whole: copies differ in whether they quote one that holds a comma.
 _ROW = re.compile(r'\s*"?(\d{1,12})"? ?([,;\t]) ?"?([^,;\t"]{1,50})"?(?:\2(.*))?')

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..decoding import filled_lines
-from ..labels import CCKS_LABELS
-from ..offsets import Draft, Mark, as_annotated, offset, settle
-from ..record import Record, patient_group
-from ..source import Source
-from ..tally import Invalid
+from spacy_cner.corpus.labels import CCKS_LABELS
+from spacy_cner.corpus.offsets import Draft, Mark, as_annotated, offset, settle
+from spacy_cner.corpus.record import Record, patient_group
+from spacy_cner.corpus.source import Source
+from spacy_cner.corpus.tally import Invalid
+from spacy_cner.io.decoding import filled_lines
 
 NOTE_SUFFIX = "original.txt"
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from ..offsets import Mark, mark, offset
-from ..record import Record
-from ..source import Source
-from ..tally import Tally
-from .json_rows import Row, get, has_key, objects, read_rows
+from spacy_cner.corpus.formats.json_rows import Row, get, has_key, objects, read_rows
+from spacy_cner.corpus.offsets import Mark, mark, offset
+from spacy_cner.corpus.record import Record
+from spacy_cner.corpus.source import Source
+from spacy_cner.corpus.tally import Tally
 
 
 def recognises(source: Source) -> bool:

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from ..decoding import filled_lines
-from ..offsets import Draft, mark, settle
-from ..record import Record
-from ..source import Source
-from ..tally import Invalid
+from spacy_cner.corpus.offsets import Draft, mark, settle
+from spacy_cner.corpus.record import Record
+from spacy_cner.corpus.source import Source
+from spacy_cner.corpus.tally import Invalid
+from spacy_cner.io.decoding import filled_lines
 
 
 def recognises(source: Source) -> bool:

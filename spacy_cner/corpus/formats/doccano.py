@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..offsets import Mark, mark
-from ..record import Record
-from ..source import Source
-from ..tally import Invalid, Tally
-from .json_rows import Row, get, has_key, read_rows
+from spacy_cner.corpus.formats.json_rows import Row, get, has_key, read_rows
+from spacy_cner.corpus.offsets import Mark, mark
+from spacy_cner.corpus.record import Record
+from spacy_cner.corpus.source import Source
+from spacy_cner.corpus.tally import Invalid, Tally
 
 _KEYS = ("entities", "label", "labels", "annotations")
 # doccano's editor is reported to count CRLF as one character and a rare one, such as 𬌗, as two.

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from ...errors import CnerError
-from ..decoding import filled_lines
-from ..offsets import Draft, Mark, settle
-from ..record import Record, patient_group
-from ..source import Source
-from ..tally import Invalid, Tally
+from spacy_cner.corpus.offsets import Draft, Mark, settle
+from spacy_cner.corpus.record import Record, patient_group
+from spacy_cner.corpus.source import Source
+from spacy_cner.corpus.tally import Invalid, Tally
+from spacy_cner.errors import CnerError
+from spacy_cner.io.decoding import filled_lines
 
 Row = dict[str, Any]
 # A row's text and entities, or None for a row that its tool marks as not to be used.

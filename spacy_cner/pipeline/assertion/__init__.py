@@ -7,16 +7,17 @@ from spacy.tokens import Doc
 
 from spacy_cner.pipeline.assertion.cues import ROLES, Cues, role_of
 from spacy_cner.pipeline.assertion.scopes import assertions_of
+from spacy_cner.pipeline.attributes import ASSERTION, SECTION, stored_under
 from spacy_cner.pipeline.phrases import Entry
-from spacy_cner.pipeline.rules import Offsets, RuleComponent, Source, stored_under
-from spacy_cner.pipeline.sections import Sections
+from spacy_cner.pipeline.rules import RuleComponent, Source
 from spacy_cner.pipeline.sections.headings import HeadingFinder, sections_of
+from spacy_cner.text.entity import Offsets
 
 
 class Assertion(RuleComponent):
     """Sets `span._.assertion` to present, absent, possible, history or family."""
 
-    attribute = "assertion"
+    attribute = ASSERTION
 
     def add_cues(self, source: Source) -> None:
         """Add cues from a file, or from a mapping of roles to phrases."""
@@ -34,7 +35,7 @@ class Assertion(RuleComponent):
     def _values(self, doc: Doc, text: str, spans: dict[Offsets, int]) -> Iterable[str | None]:
         headings = self._headings(text)
         # What `cner_sections` set wins, as it knows the user's own headings.
-        keys = stored_under(Sections.attribute, spans)
+        keys = [stored_under(SECTION.stored_name, place) for place in spans]
         sections = list(map(doc.user_data.get, keys, sections_of(spans, headings), strict=True))
         return assertions_of(text, spans, sections, headings, self._cues)
 

@@ -14,8 +14,8 @@ from spacy_cner.pipeline.assertion.cues import (
     Cues,
 )
 from spacy_cner.pipeline.phrases import MAX_PHRASE_LENGTH
-from spacy_cner.pipeline.rules import Offsets
 from spacy_cner.pipeline.sections.headings import Heading
+from spacy_cner.text.entity import Offsets
 from spacy_cner.text.normalise import fold
 
 # Text that lacks punctuation must not be negated to its end: a scope fades this many characters

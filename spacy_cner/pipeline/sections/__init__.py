@@ -5,15 +5,17 @@ from collections.abc import Iterable
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from spacy_cner.pipeline.attributes import SECTION
 from spacy_cner.pipeline.phrases import Entry
-from spacy_cner.pipeline.rules import Offsets, RuleComponent, Source
+from spacy_cner.pipeline.rules import RuleComponent, Source
 from spacy_cner.pipeline.sections.headings import HeadingFinder, bare, sections_of
+from spacy_cner.text.entity import Offsets
 
 
 class Sections(RuleComponent):
     """Sets `span._.section` to the section that a span starts in, or None outside any."""
 
-    attribute = "section"
+    attribute = SECTION
 
     def add_headings(self, source: Source) -> None:
         """Add headings from a file, or from a mapping of section names to headings."""

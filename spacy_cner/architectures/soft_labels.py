@@ -1,0 +1,41 @@
+"""The file of windows that teachers have labelled."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from spacy_cner.architectures import storage
+from spacy_cner.io.decoding import read_bytes
+from spacy_cner.network.crf import Marginals
+from spacy_cner.text.normalise import code_points
+
+
+class SoftLabels(NamedTuple):
+    text: str  # one normalised window
+    labels: Sequence[str]
+    marginals: Marginals
+
+
+def pack_soft_labels(lessons: Sequence[SoftLabels]) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    arrays = {
+        "chars": code_points("".join(lesson.text for lesson in lessons)).astype(np.int32),
+        "lengths": np.array([len(lesson.text) for lesson in lessons]),
+        "tags": np.concatenate([lesson.marginals.tags for lesson in lessons], dtype=np.float16),
+        "pairs": np.stack([lesson.marginals.pairs for lesson in lessons], dtype=np.float32),
+    }
+    tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
+    return tensors, {"labels": list(lessons[0].labels)}
+
+
+def read_soft_labels(path: Path) -> list[SoftLabels]:
+    tensors, header = storage.load(read_bytes(path), str(path))
+    lengths, labels = tensors["lengths"].tolist(), tuple(header["labels"])
+    chars, tags = (tensors[name].split(lengths) for name in ("chars", "tags"))
+    return [
+        SoftLabels("".join(map(chr, text.tolist())), labels, Marginals(own.numpy(), pairs.numpy()))
+        for text, own, pairs in zip(chars, tags, tensors["pairs"], strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""Terms, their sources, matching and cross-fitting."""

@@ -1,0 +1,39 @@
+"""Finding, identifying and loading the pipeline."""
+
+import hashlib
+from pathlib import Path
+
+import spacy
+from spacy.language import Language
+
+from spacy_cner.errors import CnerError
+
+
+def locate(model: str | Path) -> Path:
+    """The folder of an installed pipeline package, or of a saved pipeline."""
+    if isinstance(model, str) and model.isidentifier() and spacy.util.is_package(model):
+        return spacy.util.get_package_path(model)
+    if not (Path(model) / "config.cfg").is_file():
+        raise CnerError(f"{model} is neither an installed pipeline nor a saved pipeline's folder.")
+    return Path(model)
+
+
+def fingerprint(folder: Path) -> str:
+    """A digest of a pipeline's files, which stays the same when they are moved or reinstalled."""
+    digest = hashlib.sha256()
+    for path in sorted(folder.rglob("*")):
+        if path.is_file() and "__pycache__" not in path.parts:
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
+
+
+def load(model: str | Path) -> Language:
+    """Load a pipeline and try it, so that a broken one fails once and not on every note."""
+    try:
+        nlp = spacy.load(model)
+        nlp("腹痛")
+    except Exception as error:
+        raise CnerError(f"Cannot use the pipeline {model}: {error}") from error
+    nlp.max_length = 2**31 - 1  # Notes are screened against the user's limit before they get here.
+    return nlp

@@ -1,0 +1,1 @@
+"""The `cner` component: the trainable entity recogniser."""

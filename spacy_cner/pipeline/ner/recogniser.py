@@ -1,0 +1,255 @@
+"""The trainable `cner` component."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import tee
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+import srsly
+import torch
+from spacy.language import Language
+from spacy.pipeline import TrainablePipe
+from spacy.tokens import Doc
+from spacy.training import Example, validate_examples, validate_get_examples
+from spacy.util import load_model
+from spacy.vocab import Vocab
+from thinc.api import Model, Optimizer
+
+from spacy_cner.architectures.pretrained import (
+    add_vector_file,
+    elmo_settings,
+    random_start,
+    read_entries,
+    read_pretrained,
+)
+from spacy_cner.architectures.shim import TaggerShim
+from spacy_cner.errors import CnerError
+from spacy_cner.io.decoding import decode, read_bytes
+from spacy_cner.lexicon.added import Terms, user_entries
+from spacy_cner.lexicon.entries import Evidence, Lexicon, entity_groups
+from spacy_cner.lexicon.matching import Matcher
+from spacy_cner.lexicon.starting import starting_lexicon
+from spacy_cner.network.threads import one_thread
+from spacy_cner.pipeline.attributes import CONFIDENCE
+from spacy_cner.pipeline.ner import calibration
+from spacy_cner.pipeline.ner.entities import set_entities
+from spacy_cner.pipeline.ner.gold import SOFT_LABELS_KEY, group_of, mentions_of, parts_of_speech_of
+from spacy_cner.pipeline.ner.inference import Inference
+from spacy_cner.pipeline.ner.learning import Learner
+from spacy_cner.pipeline.tokenizer import text_of
+from spacy_cner.text.entity import Entity
+from spacy_cner.text.normalise import normalise
+
+FORMAT = 1
+FILES = ("cfg", "lexicon.tsv", "weights.safetensors")
+
+
+class Recogniser(TrainablePipe):
+    """Finds entities in the characters of `doc.text`. See docs/component.md for the options."""
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: Model,
+        name: str = "ner",
+        *,
+        spans_key: str,
+        split_tokens: bool,
+        overwrite_ents: bool,
+        min_confidence: float,
+        learner: Learner,
+        scorer: Callable | None,
+    ) -> None:
+        self.vocab, self.model, self.name, self.scorer = vocab, model, name, scorer
+        self.spans_key, self.split_tokens = spans_key, split_tokens
+        self.overwrite_ents, self.min_confidence = overwrite_ents, min_confidence
+        self.learner = learner
+        self.cfg: dict[str, Any] = {
+            "labels": [],
+            "pos": [],
+            "calibration": calibration.UNCALIBRATED,
+        }
+        self.matcher = Matcher(Lexicon(), ())
+        CONFIDENCE.register()
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self.cfg["labels"])
+
+    @property
+    def lexicon(self) -> Lexicon:
+        return self.matcher.lexicon
+
+    @property
+    def shim(self) -> TaggerShim:
+        return cast(TaggerShim, self.model.shims[0])
+
+    def add_label(self, label: str) -> int:
+        if label in self.labels:
+            return 0
+        if self.matcher.labels:
+            raise CnerError("To add labels to a trained component, `initialize` with it as `base`.")
+        self.cfg["labels"].append(label)
+        return 1
+
+    def add_terms(
+        self, terms: Terms, label: str | None = None, encoding: str | None = None
+    ) -> None:
+        """Add (term, label) pairs, or a file of them. `label` serves the terms that have none."""
+        added = user_entries(terms, label, self.labels, encoding)
+        self.matcher = Matcher(Lexicon([*self.lexicon.entries, *added]), self.labels)
+
+    def predict(self, docs: Iterable[Doc]) -> list[list[Entity]]:
+        return list(self._stream(docs))
+
+    def set_annotations(self, docs: Iterable[Doc], found: Iterable[Sequence[Entity]]) -> None:
+        for doc, mentions in zip(docs, found, strict=True):
+            set_entities(
+                doc,
+                mentions,
+                spans_key=self.spans_key,
+                split_tokens=self.split_tokens,
+                overwrite_ents=self.overwrite_ents,
+            )
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 0) -> Iterator[Doc]:
+        """Batches by characters, so `batch_size` changes neither speed nor memory."""
+        docs, ahead = tee(stream)
+        for doc, mentions in zip(docs, self._stream(ahead), strict=True):
+            try:
+                self.set_annotations([doc], [mentions])
+            except Exception as error:
+                self.get_error_handler()(self.name, self, [doc], error)
+            else:
+                yield doc
+
+    def _stream(self, docs: Iterable[Doc]) -> Iterator[list[Entity]]:
+        fitted = tuple(self.cfg["calibration"])
+        floor = 0.0 if fitted == calibration.UNCALIBRATED else self.min_confidence
+        infer = Inference(self.model, self.shim.network, self.matcher, fitted, floor)
+        return infer(map(text_of, docs))
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        pretrained: str | None = None,
+        elmo: dict[str, Any] | None = None,
+        vectors: str | None = None,
+        transfer: str | None = None,
+        base: str | None = None,
+        clinical_terms: bool = False,
+    ) -> None:
+        """Start from a pretrained folder, from the trained pipeline `base`, or at random.
+
+        elmo: which of the folder's language models. vectors: a file of character vectors.
+        transfer: a trained pipeline whose first layer to start from.
+        clinical_terms: whether the project's own term list joins the lexicon.
+        """
+        validate_get_examples(get_examples, "Recogniser.initialize")
+        references = {id(example.reference): example.reference for example in get_examples()}
+        docs = [doc for doc in references.values() if SOFT_LABELS_KEY not in doc.user_data]
+        groups = entity_groups((e.text, e.label_, group_of(doc)) for doc in docs for e in doc.ents)
+        notes = [(normalise(doc.text), group_of(doc)) for doc in docs]
+        parent = recogniser_of(load_model(base)) if base else None
+        seen = sorted({label for labels in groups.values() for label in labels})
+        labels = list(dict.fromkeys([*(parent.labels if parent else ()), *self.labels, *seen]))
+        if not labels:
+            raise CnerError("The training data has no entities in doc.ents.")
+        tagged = {t for doc in docs for t in parts_of_speech_of(doc)} if self.shim.parts.pos else ()
+        pos = [*(parent.cfg["pos"] if parent else ()), *sorted(tagged)]
+        pos = list(filter(None, dict.fromkeys(pos)))
+        sizes = {"labels": len(labels), "parts_of_speech": len(pos)}
+        if parent:
+            self.shim.inherit(parent.shim.network, sizes)
+            entries = read_entries(Path(pretrained)) if pretrained else []
+        else:
+            if pretrained:
+                start = read_pretrained(Path(pretrained), elmo_settings(elmo))
+            else:
+                start = random_start(notes)
+            if vectors:
+                add_vector_file(start, Path(vectors))
+            self.shim.build(start.sizes | sizes, start.tensors)
+            if transfer:
+                self.shim.transfer(recogniser_of(load_model(transfer)).shim.network)
+            entries = start.entries
+        evidence = Evidence({group for _, group in notes}, groups)
+        old = parent.lexicon if parent else Lexicon()
+        lexicon = starting_lexicon(
+            entries, old, notes, evidence, labels, clinical_terms=clinical_terms
+        )
+        self.cfg = {"labels": labels, "pos": pos, "calibration": calibration.UNCALIBRATED}
+        self.matcher, self.learner.evidence = Matcher(lexicon, labels), evidence
+
+    @one_thread()
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
+        examples = list(examples)
+        validate_examples(examples, "Recogniser.update")
+        network, window = self.shim.network, self.model.attrs["window"]
+        network.set_dropout(drop)
+        with torch.enable_grad():
+            loss = self.learner(network, self.matcher, examples, window, self.cfg["pos"])
+        losses[self.name] += loss
+        if sgd:
+            self.finish_update(sgd)
+        return losses
+
+    def calibrate(self, references: Iterable[Doc]) -> None:
+        """Fit confidences to how often entities are right in labelled documents not trained on."""
+        references = list(references)
+        self.cfg["calibration"] = calibration.UNCALIBRATED
+        probabilities, correct = [], []
+        for doc, found in zip(references, self.predict(references), strict=True):
+            gold = {mention[:3] for mention in mentions_of(doc)}
+            probabilities += [mention.confidence for mention in found]
+            correct += [mention[:3] in gold for mention in found]
+        self.cfg["calibration"] = calibration.fit(np.array(probabilities), np.array(correct))
+
+    def _dump(self) -> dict[str, bytes]:
+        cfg = json.dumps({"format": FORMAT, **self.cfg}).encode()
+        return dict(zip(FILES, (cfg, self.lexicon.to_bytes(), self.shim.to_bytes()), strict=True))
+
+    def _restore(self, files: dict[str, bytes], folder: Path) -> Recogniser:
+        cfg, lexicon, weights = ((files[name], str(folder / name)) for name in FILES)
+        self.cfg = json.loads(cfg[0])
+        if self.cfg.pop("format") > FORMAT:
+            raise CnerError(f"{cfg[1]}: saved by a newer spacy-cner; upgrade to read it.")
+        self.shim.from_bytes(*weights)
+        terms = Lexicon.from_text(decode(lexicon[0], "utf-8", lexicon[1]), lexicon[1])
+        self.matcher = Matcher(terms, self.labels if weights[0] else ())
+        self.learner.evidence = Evidence()
+        return self
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        return srsly.msgpack_dumps(self._dump())
+
+    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Recogniser:
+        return self._restore(srsly.msgpack_loads(bytes_data), Path(self.name))
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        Path(path).mkdir(exist_ok=True)
+        for name, data in self._dump().items():
+            (Path(path) / name).write_bytes(data)
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Recogniser:
+        return self._restore({name: read_bytes(Path(path) / name) for name in FILES}, Path(path))
+
+
+def recogniser_of(nlp: Language) -> Recogniser:
+    for _, component in nlp.components:
+        if isinstance(component, Recogniser):
+            return component
+    raise CnerError(f"The pipeline at {nlp.path} has no cner component.")

@@ -1,1 +1,0 @@
-"""The lexicon, vectors and language model that training starts from."""

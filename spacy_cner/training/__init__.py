@@ -1,0 +1,1 @@
+"""The workflow's steps: pretraining, teaching, fitting and packaging."""

@@ -1,0 +1,60 @@
+"""A config file, with what its [workflow] section asks of the steps around `spacy train`."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from spacy.util import load_config
+from thinc.api import Config
+
+from spacy_cner.architectures.pretrained import ElmoSettings, elmo_settings
+from spacy_cner.errors import CnerError
+
+
+class Plan(NamedTuple):
+    """docs/workflow.md describes each."""
+
+    epochs: int = 10
+    final_epochs: int = 0
+    teacher: str = ""
+    teachers: int = 0
+    general_epochs: int = 0
+
+
+@dataclass(frozen=True)
+class WorkflowConfig:
+    path: Path
+    overrides: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def config(self) -> Config:
+        if not self.path.is_file():
+            raise CnerError(f"{self.path}: no such config.")
+        return load_config(self.path, self.overrides, interpolate=True)
+
+    @cached_property
+    def plan(self) -> Plan:
+        given, defaults = self.config.get("workflow", {}), Plan()._asdict()
+        for key, value in given.items():
+            if type(value) is not type(defaults.get(key)):
+                known = ", ".join(f"{name} ({type(x).__name__})" for name, x in defaults.items())
+                raise CnerError(f"{self.path}: [workflow] takes {known}; see its {key}.")
+        return Plan(**given)
+
+    @property
+    def elmo(self) -> ElmoSettings | None:
+        return elmo_settings(self.config["initialize"]["components"]["ner"].get("elmo"))
+
+    @property
+    def teacher(self) -> WorkflowConfig:
+        return WorkflowConfig(self.path.parent / f"{self.plan.teacher}.cfg")
+
+    @property
+    def language_models(self) -> list[ElmoSettings]:
+        """Those that the model or its teachers read."""
+        recipes = [self, self.teacher] if self.plan.teachers else [self]
+        return [recipe.elmo for recipe in recipes if recipe.elmo]
+
+    def but(self, overrides: dict[str, Any]) -> WorkflowConfig:
+        return WorkflowConfig(self.path, self.overrides | overrides)

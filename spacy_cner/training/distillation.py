@@ -1,0 +1,56 @@
+"""Teachers label the unlabelled notes with their marginals, for a student to imitate."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from tqdm import tqdm
+
+from spacy_cner.architectures.soft_labels import SoftLabels
+from spacy_cner.network.batch import Batch
+from spacy_cner.network.crf import Marginals
+from spacy_cner.network.threads import thread_map
+from spacy_cner.pipeline.ner.recogniser import Recogniser
+from spacy_cner.training.texts import distinct_windows
+
+WINDOWS_AT_ONCE = 20
+
+
+def most_similar(labelled: Sequence[str], unlabelled: Sequence[str], limit: int) -> list[str]:
+    """Windows of new sentences, up to `limit` characters, those most like the labelled first.
+
+    Likeness is the mean log ratio of a window's bigrams' frequencies in the two kinds of text.
+    """
+    known = distinct_windows(labelled)
+    windows = distinct_windows([*labelled, *unlabelled])[len(known) :]
+    if not windows:
+        return []
+    batch = Batch(known + windows, [])
+    _, bigrams = np.unique(batch.bigrams, return_inverse=True)
+    starts = batch.offsets[len(known) : -1]
+    ours, theirs = (
+        np.bincount(part, minlength=bigrams.max() + 1) / len(part) + 1 / starts[0]
+        for part in np.split(bigrams, starts[:1])
+    )
+    lengths = batch.lengths[len(known) :]
+    likeness = np.add.reduceat(np.log(ours / theirs)[bigrams], starts) / lengths
+    order = np.argsort(-likeness, kind="stable")
+    return [windows[i] for i in sorted(order[lengths[order].cumsum() <= limit])]
+
+
+def teach(teachers: Sequence[Recogniser], windows: Sequence[str]) -> Iterator[SoftLabels]:
+    """The marginals of an even mixture of the teachers are the mean of theirs."""
+
+    def label(texts: Sequence[str]) -> list[SoftLabels]:
+        opinions = []
+        for teacher in teachers:
+            batch = Batch(list(texts), [teacher.matcher(text) for text in texts])
+            crf = teacher.shim.network.decoder
+            opinions.append(crf.marginals(teacher.model.predict(batch), batch.offsets))
+        return [
+            SoftLabels(text, teachers[0].labels, Marginals(*(np.mean(x, 0) for x in zip(*own))))  # noqa: B905
+            for text, *own in zip(texts, *opinions, strict=True)
+        ]
+
+    chunks = [windows[i : i + WINDOWS_AT_ONCE] for i in range(0, len(windows), WINDOWS_AT_ONCE)]
+    for lessons in tqdm(thread_map(label, chunks), "Teaching", len(chunks), mininterval=1):
+        yield from lessons

@@ -1,0 +1,52 @@
+"""One `spacy train`, for as many steps as the corpus needs."""
+
+from math import ceil
+from pathlib import Path
+
+from spacy.cli.train import train as spacy_train
+from spacy.util import registry
+
+from spacy_cner.architectures.soft_labels import read_soft_labels
+from spacy_cner.corpus.docbin import read_docbin
+from spacy_cner.pipeline.ner.reader import repeats
+from spacy_cner.text.normalise import normalise
+from spacy_cner.text.windows import cut
+from spacy_cner.training.config import WorkflowConfig
+
+EVALUATIONS = 10
+# However few the notes, fewer updates than this leave the network untrained.
+MIN_STEPS = 200
+
+
+def on_corpus(recipe: WorkflowConfig, corpus: Path, pretrained: Path) -> WorkflowConfig:
+    paths = {"train": corpus / "train.spacy", "dev": corpus / "dev.spacy", "pretrained": pretrained}
+    return recipe.but({f"paths.{name}": path.as_posix() for name, path in paths.items()})
+
+
+def steps_an_epoch(recipe: WorkflowConfig) -> float:
+    """The updates in which training meets each labelled window once."""
+    config = recipe.config
+    size, paths = config["components"]["ner"]["model"].get("window", 200), config["paths"]
+    texts = (normalise(record.text) for record in read_docbin(paths["train"]))
+    windows = [text[w.start : w.end] for text in texts for w in cut(text, size)]
+    taught = (
+        [x.text for x in read_soft_labels(Path(paths["taught"]))] if paths.get("taught") else []
+    )
+    times = repeats(sum(map(len, windows)), sum(map(len, taught)))
+    batcher = registry.resolve({"batcher": config["training"]["batcher"]})["batcher"]
+    return sum(1 for _ in batcher(windows * times + taught)) / times
+
+
+def fit(recipe: WorkflowConfig, out: Path, gpu_id: int, *, evaluations: int = EVALUATIONS) -> None:
+    """Leave model-best and model-last in `out`."""
+    steps = recipe.overrides.get("training.max_steps") or max(
+        MIN_STEPS, recipe.plan.epochs * steps_an_epoch(recipe)
+    )
+    # spaCy saves only where it evaluates, so the last step must be such a place.
+    between = ceil(steps / evaluations)
+    settings = {
+        "training.eval_frequency": between,
+        **recipe.overrides,
+        "training.max_steps": between * evaluations,
+    }
+    spacy_train(recipe.path, out, use_gpu=gpu_id, overrides=settings)

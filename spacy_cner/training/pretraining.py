@@ -1,0 +1,87 @@
+"""Filling a pretrained folder, and keeping whichever parts are still current."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from spacy_cner import __version__
+from spacy_cner.architectures import storage
+from spacy_cner.architectures.pretrained import LEXICON, VECTORS, ElmoSettings
+from spacy_cner.corpus.docbin import read_docbin
+from spacy_cner.corpus.record import Record
+from spacy_cner.errors import CnerError
+from spacy_cner.io.atomic import replacing
+from spacy_cner.io.decoding import read_bytes
+from spacy_cner.lexicon.building import build_lexicon
+from spacy_cner.lexicon.term_lists import read_terms
+from spacy_cner.text.normalise import normalise
+from spacy_cner.training.language_model import train_language_model
+from spacy_cner.training.texts import distinct_windows, read_notes
+from spacy_cner.training.vectors import train_vectors
+
+
+def _write(path: Path, data: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(data)
+
+
+def stamp_of(inputs: Any) -> str:
+    return hashlib.sha256(json.dumps([__version__, inputs]).encode()).hexdigest()
+
+
+def cached(path: Path, inputs: Any, train: Callable[[], tuple[dict, dict]]) -> tuple[dict, str]:
+    """The header of the file at `path`, trained again unless it came from the same `inputs`."""
+    stamp = stamp_of(inputs)
+    if path.exists() and (header := storage.load(read_bytes(path), str(path))[1])["stamp"] == stamp:
+        return header, "kept from an earlier run"
+    tensors, header = train()
+    _write(path, storage.dump(tensors, header | {"stamp": stamp}))
+    return header, "trained"
+
+
+def pretrain(
+    corpus: Path,
+    folder: Path,
+    *,
+    lexicon_only: bool,
+    language_models: Sequence[ElmoSettings],
+    general: Callable[[], list[Record]],
+    seed: int = 0,
+) -> Iterator[str]:
+    """Pretrain on a prepared corpus, yielding a line about each part. Dev text only measures."""
+    train = read_docbin(corpus / "train.spacy")
+    notes = read_notes(train, corpus / "unlabelled.jsonl")
+    if not any(len(text) > 1 for text, _ in notes):
+        raise CnerError(f"{corpus}: there is no text to pretrain on.")
+    terms = corpus / "terms.tsv"
+    listed = read_terms(terms, "utf-8") if terms.exists() and terms.stat().st_size else []
+    lexicon = build_lexicon(train, listed, notes)
+    folder.mkdir(parents=True, exist_ok=True)
+    _write(folder / LEXICON, lexicon.to_bytes())
+    yield f"Lexicon: {len(lexicon.terms):,} terms"
+    if lexicon_only:
+        return
+
+    windows = distinct_windows(text for text, _ in notes)
+    header, how = cached(
+        folder / VECTORS,
+        [notes, lexicon.terms, seed],
+        lambda: train_vectors(notes, windows, lexicon, seed),
+    )
+    counts = "{chars:,} characters, {bigrams:,} bigrams, {words:,} words".format(**header["sizes"])
+    yield f"Vectors ({how}): {counts}"
+
+    dev = distinct_windows(normalise(record.text) for record in read_docbin(corpus / "dev.spacy"))
+    for elmo in dict.fromkeys(language_models):
+        text = windows
+        if elmo.text == "general":
+            text = distinct_windows(normalise(record.text) for record in general())
+        settings = {"width": elmo.width, "epochs": elmo.epochs, "seed": seed}
+        train_it = partial(train_language_model, text, dev, **settings)
+        header, how = cached(folder / elmo.file, [text, dev, settings], train_it)
+        scores = "{forward:.2f} forward, {backward:.2f} backward".format(**header["perplexity"])
+        size = sum(map(len, text))
+        yield f"Language model ({how}) on {size:,} characters: dev perplexity {scores}"

@@ -1,0 +1,35 @@
+"""The text that pretraining reads."""
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from spacy_cner.corpus.record import Record
+from spacy_cner.io.decoding import filled_lines, read_text
+from spacy_cner.text.normalise import normalise
+from spacy_cner.text.windows import cut
+
+Note = tuple[str, str]  # normalised text, and its group
+_SENTENCES = re.compile(r"[^。]+。?")
+WINDOW = 200
+
+
+def read_notes(train: Iterable[Record], unlabelled: Path) -> list[Note]:
+    notes = [(record.text, record.group) for record in train]
+    lines = filled_lines(read_text(unlabelled, "utf-8")) if unlabelled.exists() else ()
+    notes += [(row["text"], row["group"]) for row in (json.loads(line) for _, line in lines)]
+    # A note copied under several groups is still one patient's.
+    return list({normalise(text): group for text, group in reversed(notes) if text}.items())[::-1]
+
+
+def distinct_windows(texts: Iterable[str]) -> list[str]:
+    """Windows in which no sentence comes twice. Much of a hospital's text is boilerplate."""
+    seen: set[str] = set()
+    windows = []
+    for text in texts:
+        new = [s for s in dict.fromkeys(_SENTENCES.findall(text)) if s not in seen]
+        seen.update(new)
+        rest = "".join(new)
+        windows += [rest[window.start : window.end] for window in cut(rest, WINDOW)]
+    return windows

@@ -1,1 +1,0 @@
-"""The steps of `spacy project run all` that follow pretraining."""
