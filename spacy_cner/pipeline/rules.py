@@ -20,40 +20,42 @@ _SAVED_FILE = "added.json"
 
 Source = str | Path | Mapping[str, str | Iterable[str]]
 
+# Span groups that our components fill with something other than entities.
+OTHER_GROUPS = ("sections", "values")
 
-class RuleComponent(ABC):
-    """Sets one span attribute from a document's characters, whatever its tokens."""
+
+def entities_of(doc: Doc, span_groups: list[str] | None = None) -> dict[Offsets, int]:
+    """Return the label of each span in `doc.ents` and `span_groups`, by its character offsets.
+
+    None stands for every group but `OTHER_GROUPS`.
+    """
+    groups: list[Iterable[Span]] = [doc.ents]
+    for name, group in doc.spans.data.items():
+        if name not in OTHER_GROUPS if span_groups is None else name in span_groups:
+            groups.append(group)
+    return {(span.start_char, span.end_char): span.label for group in groups for span in group}
+
+
+class PhraseComponent(ABC):
+    """A component whose rules take a user's phrases, which it checks and saves with the pipeline.
+
+    `attribute` is registered whenever the component is made or unpickled.
+    """
 
     attribute: ClassVar[SpanAttribute]
 
-    def __init__(self, name: str, *, span_groups: list[str] | None = None) -> None:
+    def __init__(self, name: str) -> None:
         self.name = name
-        self.span_groups = span_groups
         self.attribute.register()
         self._use([])
 
     @abstractmethod
     def _compile(self, added: list[Entry]) -> None:
-        """Build the rules from the built-in phrases and these."""
+        """Build the rules from the built-in phrases and the added ones."""
 
     @abstractmethod
     def _fault(self, entry: Entry) -> str | None:
-        """Why a user's entry cannot be used, if it cannot."""
-
-    @abstractmethod
-    def _values(self, doc: Doc, text: str, spans: dict[Offsets, int]) -> Iterable[str | None]:
-        """The value for each span, given the folded text and each span's label."""
-
-    def __call__(self, doc: Doc) -> Doc:
-        groups: list[Iterable[Span]] = [doc.ents]
-        for name, group in doc.spans.data.items():
-            if self.span_groups is None or name in self.span_groups:
-                groups.append(group)
-        spans = {(s.start_char, s.end_char): s.label for group in groups for s in group}
-        if spans:
-            values = self._values(doc, fold(text_of(doc)), spans)
-            self.attribute.write(doc, spans, values)
-        return doc
+        """Return why a user's entry cannot be used, or None if it can."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Extensions belong to the process, so an unpickled component must register its own.
@@ -65,6 +67,7 @@ class RuleComponent(ABC):
         self._added = added
 
     def _add(self, source: Source) -> None:
+        """Add all phrases of a file or a mapping, or none if one is at fault."""
         if isinstance(source, Mapping):
             placed = [
                 (f"{self.name}, under {key!r}", entry)
@@ -105,3 +108,21 @@ class RuleComponent(ABC):
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         return self.from_bytes((Path(path) / _SAVED_FILE).read_bytes())
+
+
+class RuleComponent(PhraseComponent):
+    """Sets `attribute` on each entity from the document's characters, whatever its tokens."""
+
+    def __init__(self, name: str, *, span_groups: list[str] | None = None) -> None:
+        super().__init__(name)
+        self.span_groups = span_groups
+
+    @abstractmethod
+    def _values(self, doc: Doc, text: str, spans: dict[Offsets, int]) -> Iterable[str | None]:
+        """Return the value for each span, given the folded text and each span's label."""
+
+    def __call__(self, doc: Doc) -> Doc:
+        if spans := entities_of(doc, self.span_groups):
+            values = self._values(doc, fold(text_of(doc)), spans)
+            self.attribute.write(doc, spans, values)
+        return doc
