@@ -31,11 +31,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from rustpy_xlsxwriter import write_worksheet
 
+from spacy_cner.annotate.batches import MAX_LENGTH, batched, screen
 from spacy_cner.annotate.entities import annotate_batch
-from spacy_cner.annotate.notes import MAX_LENGTH, Note, batched, screen
-from spacy_cner.annotate.readers import Source, read_notes
 from spacy_cner.annotate.writers import WRITERS
 from spacy_cner.io.decoding import filled_lines, read_text
+from spacy_cner.io.notes import Note, read_notes
+from spacy_cner.io.rows import Source
 from spacy_cner.network.threads import one_thread
 from spacy_cner.pipeline.loading import load
 

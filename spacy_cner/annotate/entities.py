@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from spacy_cner.annotate.notes import Item, Note, Reject
+from spacy_cner.io.notes import Item, Note, Reject
 from spacy_cner.pipeline.attributes import ASSERTION, CONFIDENCE, SECTION
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import srsly
 
-from spacy_cner.annotate.notes import Reject
 from spacy_cner.errors import CnerError
+from spacy_cner.io.notes import Reject
 
 FORMAT_VERSION = 1
 

@@ -12,14 +12,15 @@ from pathlib import Path
 import srsly
 
 from spacy_cner import __version__
+from spacy_cner.annotate.batches import MAX_LENGTH, batched, screen
 from spacy_cner.annotate.journal import Journal
-from spacy_cner.annotate.notes import MAX_LENGTH, Item, Note, batched, screen
 from spacy_cner.annotate.output import Output
-from spacy_cner.annotate.readers import Source, read_notes
 from spacy_cner.annotate.workers import Task, run_tasks
 from spacy_cner.annotate.writers import Writer, writer_for
 from spacy_cner.annotate.writers.tables import write_rejects
 from spacy_cner.errors import CnerError
+from spacy_cner.io.notes import Columns, Item, Note, read_notes
+from spacy_cner.io.rows import Source
 from spacy_cner.pipeline.loading import fingerprint, locate
 
 
@@ -38,6 +39,7 @@ def annotate_archive(
     source: Source,
     out: Path,
     *,
+    columns: Columns = Columns(),  # noqa: B008
     processes: int | None = None,
     max_length: int = MAX_LENGTH,
     overwrite: bool = False,
@@ -49,7 +51,7 @@ def annotate_archive(
     output.check_input(source.path)
     output.check_free()
     settings = f"{__version__} {fingerprint(locate(model))}"
-    items = _within(writer, (screen(item, max_length) for item in read_notes(source)), out)
+    items = _within(writer, (screen(item, max_length) for item in read_notes(source, columns)), out)
     with _journal_of(output) as journal:
         tasks = _unfinished(batched(items), settings, journal, output)
         cores = processes or os.process_cpu_count() or 1

@@ -12,11 +12,12 @@ from zipfile import ZipFile
 import pyarrow as pa
 from spacy.language import Language
 
-from spacy_cner.annotate.columns import find_column, missing_column
+from spacy_cner.annotate.batches import MAX_LENGTH, batched, screen
 from spacy_cner.annotate.entities import ARROW_FIELDS, Annotated, annotate_batch
-from spacy_cner.annotate.notes import MAX_LENGTH, Note, batched, screen
-from spacy_cner.annotate.readers.parquet import strings_of
 from spacy_cner.errors import CnerError
+from spacy_cner.io.columns import find_column, missing_column
+from spacy_cner.io.formats.parquet import strings_of
+from spacy_cner.io.notes import Note, undamaged
 from spacy_cner.network.threads import one_thread
 from spacy_cner.pipeline.loading import fingerprint, load
 
@@ -97,7 +98,9 @@ def _annotate_partition(
             nlp = _pipeline(digest, shipped)
             texts = strings_of(table.column(column))
             done = 0
-            for batch in batched(screen(Note("", "", text or ""), max_length) for text in texts):
+            for batch in batched(
+                screen(undamaged(Note("", "", text or "")), max_length) for text in texts
+            ):
                 ents, errors = [], []
                 for index, result in enumerate(annotate_batch(nlp, batch), done):
                     found = isinstance(result, Annotated) and texts[index] is not None

@@ -18,8 +18,8 @@ from spacy.language import Language
 
 from spacy_cner.annotate.entities import Annotated, annotate_batch
 from spacy_cner.annotate.journal import Finished
-from spacy_cner.annotate.notes import Item, Reject
 from spacy_cner.errors import CnerError
+from spacy_cner.io.notes import Item, Reject
 from spacy_cner.network.threads import one_thread
 from spacy_cner.pipeline.loading import load
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from spacy_cner.annotate.notes import MAX_LENGTH
+from spacy_cner.annotate.batches import MAX_LENGTH
 from spacy_cner.cli.app import command
 
 SOME_REJECTED = 3
@@ -62,14 +62,16 @@ def annotate(
     """
     from tqdm import tqdm
 
-    from spacy_cner.annotate.readers import Source
     from spacy_cner.annotate.run import annotate_archive
+    from spacy_cner.io.notes import Columns
+    from spacy_cner.io.rows import Source
 
     def say(message: str) -> None:
         tqdm.write(message, file=sys.stderr)
 
     path = None if str(source) == "-" else source
-    notes = Source(path, input_format, id_column, text, encoding, notify=say)
+    notes = Source(path, input_format, encoding, notify=say)
+    columns = Columns(text or ("text",), id_column or ("id",))
     started = time.monotonic()
     # A log file gets a line a minute.
     interval = 0.5 if sys.stderr.isatty() else 60
@@ -81,6 +83,7 @@ def annotate(
                 model,
                 notes,
                 out,
+                columns=columns,
                 processes=processes,
                 max_length=max_length,
                 overwrite=overwrite,

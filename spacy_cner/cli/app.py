@@ -1,7 +1,11 @@
 """The `spacy cner` command group."""
 
+import io
+import signal
 import sys
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -11,6 +15,7 @@ from spacy import require_gpu
 from spacy.cli import app
 
 from spacy_cner.errors import CnerError
+from spacy_cner.io.paths import inherit_privacy, private_as_inputs
 
 cner = typer.Typer(help="Chinese clinical named entity recognition.", no_args_is_help=True)
 app.add_typer(cner, name="cner")
@@ -32,14 +37,43 @@ def use_gpu(gpu_id: int) -> None:
             raise CnerError(f"--gpu-id {gpu_id}: {error}") from None
 
 
+def _print_any_character() -> None:
+    """A console or pipe that lacks a character, as cp1252 lacks Chinese, gets its escape."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and stream.errors in ("strict", "surrogateescape"):
+            stream.reconfigure(errors="backslashreplace")
+
+
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """End by an exception, which removes drafts, where the default would leave them behind."""
+    with ExitStack() as restore:
+        if threading.current_thread() is threading.main_thread():
+            for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
+                number = getattr(signal, name, None)
+                if number and signal.getsignal(number) == signal.SIG_DFL:  # Not under nohup.
+                    signal.signal(number, lambda number, frame: sys.exit(128 + number))
+                    restore.callback(signal.signal, number, signal.SIG_DFL)
+        yield
+
+
 def command(name: str, **options: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Register a command whose input and file errors end in one message and exit status 1."""
+    """Register a command whose input and file errors end in one message and exit status 1.
+
+    What it writes is as private as the most private path that it is given.
+    """
 
     def register(function: Callable[..., None]) -> Callable[..., None]:
         @wraps(function)
         def run(*args: Any, **kwargs: Any) -> None:
+            kwargs = {name: _unquoted(value) for name, value in kwargs.items()}
             try:
-                function(*args, **{name: _unquoted(value) for name, value in kwargs.items()})
+                with _unwinding_on_signals(), private_as_inputs():
+                    for value in kwargs.values():
+                        for path in value if isinstance(value, list) else [value]:
+                            if isinstance(path, Path):
+                                inherit_privacy(path)
+                    function(*args, **kwargs)
             except (CnerError, OSError) as error:
                 print(f"Error: {error}", file=sys.stderr)
                 raise typer.Exit(1) from None
@@ -47,3 +81,6 @@ def command(name: str, **options: Any) -> Callable[[Callable[..., None]], Callab
         return cner.command(name, **options)(run)
 
     return register
+
+
+cner.callback()(_print_any_character)

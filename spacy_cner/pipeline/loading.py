@@ -7,13 +7,14 @@ import spacy
 from spacy.language import Language
 
 from spacy_cner.errors import CnerError
+from spacy_cner.io.paths import is_file
 
 
 def locate(model: str | Path) -> Path:
     """The folder of an installed pipeline package, or of a saved pipeline."""
     if isinstance(model, str) and model.isidentifier() and spacy.util.is_package(model):
         return spacy.util.get_package_path(model)
-    if not (Path(model) / "config.cfg").is_file():
+    if not is_file(Path(model) / "config.cfg"):
         raise CnerError(f"{model} is neither an installed pipeline nor a saved pipeline's folder.")
     return Path(model)
 
@@ -22,7 +23,7 @@ def fingerprint(folder: Path) -> str:
     """A digest of a pipeline's files, which stays the same when they are moved or reinstalled."""
     digest = hashlib.sha256()
     for path in sorted(folder.rglob("*")):
-        if path.is_file() and "__pycache__" not in path.parts:
+        if is_file(path) and "__pycache__" not in path.parts:
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()

@@ -12,11 +12,11 @@ import pytest
 import spacy
 from spacy.language import Language
 
-from spacy_cner.annotate import notes
+from spacy_cner.annotate import batches
 from spacy_cner.annotate.output import Output
-from spacy_cner.annotate.readers import Source
 from spacy_cner.annotate.run import annotate_archive
 from spacy_cner.errors import CnerError
+from spacy_cner.io.rows import Source
 
 NOTES = [(f"{number:05}", "，" * (number % 7) + "腹痛，无发热") for number in range(3000)]
 
@@ -44,7 +44,7 @@ def interrupt(model, source, out="out.jsonl", **options):
 
 @pytest.fixture
 def small(write_notes, monkeypatch):
-    monkeypatch.setattr(notes, "BATCH_NOTES", 2)
+    monkeypatch.setattr(batches, "BATCH_NOTES", 2)
     return write_notes(NOTES[:6])
 
 

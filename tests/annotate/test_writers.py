@@ -12,7 +12,7 @@ from spacy.cli import app
 from spacy.tokens import DocBin
 from typer.testing import CliRunner
 
-from spacy_cner.annotate import notes, writers
+from spacy_cner.annotate import batches, writers
 from spacy_cner.annotate.writers import tables
 from spacy_cner.corpus.docbin import read_docbin
 
@@ -20,14 +20,14 @@ NOTES = [
     ("007", "主诉：𬌗 腹痛\r\n无发热"),
     ("008", ""),
     ("@9", "<b>=1+1</b>\u2028"),
-    ("\u2028", "好X"),
+    ("a\u2028", "好X"),
 ]
 HEADER = ["id", "text", "label", "start", "end", "confidence", "assertion", "section"]
 
 
 @pytest.fixture
 def source(write_notes, monkeypatch):
-    monkeypatch.setattr(notes, "BATCH_NOTES", 2)
+    monkeypatch.setattr(batches, "BATCH_NOTES", 2)
     return write_notes(NOTES)
 
 
@@ -71,13 +71,13 @@ def test_excel_continues_on_the_next_sheet_with_text_cells(annotate, source, row
 
 
 def test_interrupted_excel_is_not_published(annotate, source, monkeypatch):
-    batches = tables._batches
+    original = tables._batches
 
     class Interrupts(list):
         def to_pylist(self):
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(tables, "_batches", lambda parts: [*batches(parts), Interrupts([1])])
+    monkeypatch.setattr(tables, "_batches", lambda parts: [*original(parts), Interrupts([1])])
     annotate(source, "out.xlsx", status=130)
     assert not Path("out.xlsx").exists()
 

@@ -13,8 +13,8 @@ from typing import TextIO
 import pyarrow as pa
 
 from spacy_cner.annotate.entities import ARROW_FIELDS, Annotated
-from spacy_cner.annotate.notes import Reject
 from spacy_cner.annotate.writers.documents import Parts, concatenate
+from spacy_cner.io.notes import Reject
 
 SCHEMA = pa.schema([("id", "string"), *ARROW_FIELDS])
 SHEET_ROWS = 1_048_575  # Excel's limit, less the header.

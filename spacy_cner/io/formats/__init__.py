@@ -1,0 +1,1 @@
+"""One reader a table format. Each yields tables of rows, and assumes no header."""
