@@ -39,7 +39,7 @@ def _conflicts(records: Sequence[Record]) -> Iterator[str]:
     seen: dict[str, dict[str, str]] = defaultdict(dict)
     for record in records:
         for start, end, label, *_ in record.flat:
-            place = f"{label} at {record.id} ({start}, {end})"
+            place = f"{label} at {record.where} ({start}, {end})"
             seen[comparable(record.text[start:end])].setdefault(label, place)
     if conflicts := [" but ".join(found.values()) for found in seen.values() if len(found) > 1]:
         examples = "".join(f"\n  {conflict}" for conflict in conflicts[:_SHOWN])
@@ -53,7 +53,7 @@ def _duplicates(name: str, records: Sequence[Record]) -> Iterator[str]:
         differing = sum(record.entities != original.entities for record, original in repeats)
         yield (
             f"Records in {name} that repeat another, all kept: {len(repeats):,}, of which "
-            f"{differing:,} labelled differently ({some([record.id for record, _ in repeats])})"
+            f"{differing:,} labelled differently ({some([record.where for record, _ in repeats])})"
         )
 
 

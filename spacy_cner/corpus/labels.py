@@ -4,22 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from spacy_cner.corpus.record import Record
+from spacy_cner.corpus.record import Record, identity
 from spacy_cner.corpus.tally import Tally
 from spacy_cner.errors import CnerError
-
-CCKS_LABELS = {
-    "疾病和诊断": "DISEASE",
-    "影像检查": "IMAGING",
-    "实验室检验": "LAB",
-    "手术": "OPERATION",
-    "药物": "DRUG",
-    "解剖部位": "ANATOMY",
-    "症状和体征": "SYMPTOM",
-    "检查和检验": "EXAM",
-    "治疗": "TREATMENT",
-    "身体部位": "ANATOMY",
-}
+from spacy_cner.text.label_names import CCKS_LABELS
 
 
 def parse_renames(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
@@ -49,11 +37,11 @@ def new_names(records: Iterable[Record], renames: Mapping[str, str]) -> dict[str
 
 
 def relabel(records: Sequence[Record], names: Mapping[str, str], tally: Tally) -> list[Record]:
-    """Rename entities, and keep one of any that are then the same."""
+    """Rename labels, in other span groups too. Entities that are then the same are kept once."""
     result = []
     unchanged = all(old == new for old, new in names.items())
     for record in records:
-        if unchanged and len(set(record.entities)) == len(record.entities):
+        if unchanged and len(set(map(identity, record.entities))) == len(record.entities):
             result.append(record)
             continue
         renamed = []
@@ -64,7 +52,15 @@ def relabel(records: Sequence[Record], names: Mapping[str, str], tally: Tally) -
                 tally.remark(f"Entities labelled {entity.label} {action}")
             if name:
                 renamed.append(entity._replace(label=name))
-        entities = tuple(dict.fromkeys(renamed))
+        entities = tuple({identity(entity): entity for entity in renamed}.values())
         tally.remark("Entities listed twice, kept once", len(renamed) - len(entities))
-        result.append(replace(record, entities=entities))
+        spans = {
+            key: tuple(
+                span._replace(label=names.get(span.label, span.label))
+                for span in own
+                if names.get(span.label) != ""
+            )
+            for key, own in record.spans.items()
+        }
+        result.append(replace(record, entities=entities, spans=spans))
     return result

@@ -17,7 +17,7 @@ from spacy_cner.corpus.catalogue import (
 from spacy_cner.corpus.checks import check, some
 from spacy_cner.corpus.docbin import write_docbin
 from spacy_cner.corpus.downloads import THUOCL, fetch
-from spacy_cner.corpus.labels import CCKS_LABELS, new_names, parse_renames, relabel
+from spacy_cner.corpus.labels import new_names, parse_renames, relabel
 from spacy_cner.corpus.leaks import without_copies
 from spacy_cner.corpus.reading import corpus_files, read_files
 from spacy_cner.corpus.record import Record
@@ -29,6 +29,7 @@ from spacy_cner.errors import CnerError
 from spacy_cner.io.atomic import replacing_files
 from spacy_cner.io.decoding import filled_lines, read_text
 from spacy_cner.lexicon.term_lists import read_terms
+from spacy_cner.text.label_names import CCKS_LABELS
 
 FORMAT = 1
 _THUOCL_CREDIT = {
@@ -115,7 +116,7 @@ def load(
     remark_on_overlaps([record for records in splits.values() for record in records], tally)
     report = [
         f"Copies of held-out records removed from {part}: {len(copies):,} "
-        f"({some([record.id for record in copies])})"
+        f"({some([record.where for record in copies])})"
         for part, copies in removed.items()
         if copies
     ]

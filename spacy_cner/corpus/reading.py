@@ -1,5 +1,6 @@
 """A file or folder in any format to records."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -58,7 +59,9 @@ def check_record(record: Record) -> None:
     if len(record.text) > MAX_RECORD_CHARACTERS:
         raise Invalid(f"longer than {MAX_RECORD_CHARACTERS:,} characters")
     labels = "".join({entity.label for entity in record.entities})
-    if _SURROGATE.search(record.text + record.id + record.group + labels):
+    extras = [entity[5:] for entity in record.entities if entity.kb_id or entity.attributes]
+    others = [*record.cats, json.dumps(extras, ensure_ascii=False, default=str) if extras else ""]
+    if _SURROGATE.search("".join([record.text, record.id, record.group, labels, *others])):
         raise Invalid("it holds half of a character (a lone surrogate)")
     if _CONTROL.search(labels):
         raise Invalid("a label holds a control character")

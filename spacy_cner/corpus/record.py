@@ -1,31 +1,49 @@
 """The record that every reader yields."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
+from operator import itemgetter
 
+from spacy_cner.corpus.groups import group_of_text
 from spacy_cner.text.entity import Entity
-from spacy_cner.text.normalise import fold
 
 MAX_RECORD_CHARACTERS = 1_000_000
+# All that tells one entity from another: start, end, label, fragments and code.
+identity = itemgetter(0, 1, 2, 4, 5)
 
 
 @dataclass(frozen=True)
 class Record:
-    """A labelled text. Its group is its patient, else its note, else a run of sentences."""
+    """A labelled text. Its group is its patient, else its note, else a run of sentences.
+
+    An empty group is replaced by one that follows from the text. `spans` holds span groups other
+    than the entities, by their key in `doc.spans`, and `cats` becomes `doc.cats`.
+    """
 
     id: str
     text: str
-    group: str
+    group: str = ""
     entities: tuple[Entity, ...] = ()
     # One for each character, if the corpus has them.
     parts_of_speech: tuple[str, ...] = field(default=(), compare=False)
+    spans: Mapping[str, tuple[Entity, ...]] = field(default_factory=dict, hash=False)
+    cats: Mapping[str, float] = field(default_factory=dict, hash=False)
+    # Where the record is, for messages, if its id does not say. A note's id may identify a patient.
+    place: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "entities", tuple(sorted(self.entities)))
+        object.__setattr__(self, "entities", tuple(sorted(self.entities, key=identity)))
+        if not self.group:
+            object.__setattr__(self, "group", group_of_text(self.text))
+
+    @property
+    def where(self) -> str:
+        return self.place or self.id
 
     def is_unbroken(self, entity: Entity) -> bool:
-        """Whether no more than white space, such as a line break, parts an entity's fragments."""
+        """Whether only white space, such as a line break, lies between an entity's fragments."""
         pieces = entity.fragments
         return not (pieces and any(self.text[a[1] : b[0]].strip() for a, b in pairwise(pieces)))
 
@@ -41,10 +59,4 @@ class Record:
             if not taken[entity.start] and not taken[entity.end - 1] and self.is_unbroken(entity):
                 taken[entity.start : entity.end] = b"\1" * (entity.end - entity.start)
                 kept.append(entity)
-        return tuple(sorted(kept))
-
-
-def patient_group(patient: object) -> str:
-    """One group however a spreadsheet wrote the number: 007, 7 or 7.0."""
-    name = fold(str(patient)).removesuffix(".0")
-    return f"patient {(name.lstrip('0') or '0') if name.isdecimal() else name}"
+        return tuple(sorted(kept, key=identity))

@@ -1,9 +1,9 @@
 """Which records train, which choose, and which test."""
 
 import re
-from hashlib import sha256
 from pathlib import Path
 
+from spacy_cner.corpus.groups import share_of
 from spacy_cner.corpus.record import Record
 from spacy_cner.corpus.tally import Tally
 from spacy_cner.errors import CnerError
@@ -31,18 +31,28 @@ def split_of(path: Path, folder: Path) -> str | None:
 
 
 def cut_missing(splits: Splits, tally: Tally) -> Splits:
-    """Cut a tenth of the training groups for each missing split, in the order of their hashes."""
+    """Cut each missing split from training. A group's hash alone decides, so it never moves.
+
+    The lowest tenth of hashes is the test set and the highest the dev set. Where a small corpus
+    has no group there, the nearest one is taken; only a new group can take its place.
+    """
     missing = [name for name in ("test", "dev") if name not in splits]
     train, splits = splits["train"], dict(splits)
     keys = [record.group for record in train]
     if len(set(keys)) <= len(missing):
         keys = [record.text for record in train]
         tally.remark("Too few groups to split by group, so records were split", len(keys))
-    order = sorted(set(keys), key=lambda key: sha256(key.encode()).digest())
-    if len(order) <= len(missing):
+    left = sorted((share_of(key), key) for key in set(keys))
+    if len(left) <= len(missing):
         raise CnerError(f"Too few training records to cut a {' and a '.join(missing)} set from.")
-    size = max(1, round(HELD_OUT_SHARE * len(order)))
-    held = {key: name for i, name in enumerate(missing) for key in order[i * size : (i + 1) * size]}
+    held: dict[str, str] = {}
+    for index, name in enumerate(missing):
+        if name == "dev":
+            left = [(1 - share, key) for share, key in reversed(left)]
+        size = sum(share < HELD_OUT_SHARE for share, _ in left)
+        size = min(max(size, 1), len(left) - len(missing) + index)
+        held |= {key: name for _, key in left[:size]}
+        left = left[size:]
     for name in ("train", *missing):
         pairs = zip(train, keys, strict=True)
         splits[name] = [record for record, key in pairs if held.get(key, "train") == name]

@@ -5,9 +5,10 @@ import io
 from collections.abc import Iterator
 from pathlib import Path
 
-from spacy_cner.corpus.formats.json_rows import Row, group_of, is_json, rows
+from spacy_cner.corpus.formats.json_rows import Row, is_json, rows
+from spacy_cner.corpus.groups import group_of_fields, patient_group
 from spacy_cner.corpus.reading import check_record, corpus_files
-from spacy_cner.corpus.record import Record, patient_group
+from spacy_cner.corpus.record import Record
 from spacy_cner.corpus.source import Source
 from spacy_cner.corpus.tally import Invalid, Tally
 from spacy_cner.errors import CnerError
@@ -56,7 +57,7 @@ def _notes(source: Source, patient: str | None, run_characters: int) -> Iterator
                 if not isinstance(text, str):
                     raise Invalid('"text" is missing or is not text')
                 name = f"{source.name}:{number}"
-                yield Record(name, text.strip(), group_of(row) or patient or name)
+                yield Record(name, text.strip(), group_of_fields(row) or patient or name)
         return
     group, size = "", run_characters
     for number, line in filled_lines(source.text):

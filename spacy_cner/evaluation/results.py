@@ -47,7 +47,7 @@ def predict(nlp: Language, records: Sequence[Record]) -> Iterator[list[Entity]]:
     docs = nlp.pipe(record.text for record in records)
     for record, doc in zip(records, docs, strict=True):
         if doc.text != record.text:
-            raise CnerError(f"{record.id}: the pipeline changed the text, so offsets cannot match.")
+            raise CnerError(f"{record.where}: the pipeline changed the text, so offsets cannot match.")
         yield [Entity(e.start_char, e.end_char, e.label_, CONFIDENCE.get(e)) for e in doc.ents]
 
 

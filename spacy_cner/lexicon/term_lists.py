@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from spacy_cner.corpus.labels import CCKS_LABELS
 from spacy_cner.errors import CnerError
 from spacy_cner.io.decoding import filled_lines, read_text
+from spacy_cner.text.label_names import CCKS_LABELS
 
 MAX_LINE_CHARACTERS = 10_000
 # A column with more distinct values than this holds synonyms or notes, not labels.

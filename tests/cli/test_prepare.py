@@ -11,8 +11,8 @@ from spacy.cli import app
 from typer.testing import CliRunner
 
 import spacy_cner.cli  # noqa: F401
-from spacy_cner.corpus import catalogue, downloads, preparing
-from spacy_cner.corpus.docbin import read_docbin
+from spacy_cner.corpus import Entity, Record, catalogue, downloads, preparing, read_corpus
+from spacy_cner.corpus.docbin import read_docbin, write_docbin
 from spacy_cner.lexicon.term_lists import read_terms
 
 WORDS = "医院\t90\n胃炎\t12\n"
@@ -110,14 +110,82 @@ def test_missing_splits_are_cut_by_patient_and_the_same_anywhere():
     prepare()
     splits = [read_docbin(Path(f"out/{name}.spacy")) for name in ("train", "dev", "test")]
     groups = [{record.group for record in records} for records in splits]
-    assert list(map(len, splits)) == [48, 6, 6]
-    assert list(map(len, groups)) == [16, 2, 2] and len(set.union(*groups)) == 20
+    assert list(map(len, splits)) == [54, 3, 3]
+    assert list(map(len, groups)) == [18, 1, 1] and len(set.union(*groups)) == 20
     assert about()["splits"]["dev"] == {
-        "records": 6, "groups": 2, "characters": 120, "entities": 6, "labels": {"DISEASE": 6},
+        "records": 3, "groups": 1, "characters": 60, "entities": 3, "labels": {"DISEASE": 3},
     }  # fmt: skip
     shutil.copytree("data", "elsewhere/data")
     prepare(data=str(Path("elsewhere/data").resolve()), out="again")
     assert sorted(contents()) == FILES and contents() == contents("again")
+
+
+def split_by_text():
+    return {text: split for split in ("train", "dev", "test") for text in texts(split)}
+
+
+LAYOUTS = {
+    "notes.jsonl": doccano,
+    "notes.bio": lambda notes: "".join(f"-DOCSTART-\tO\n\n{bio(text)}" for text in notes),
+    "sentences.bio": lambda notes: "".join(map(bio, notes)),
+}
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_a_split_stays_when_its_file_is_renamed_and_the_corpus_grows(name):
+    notes = [note(n, 90) for n in range(600)]
+    write(f"data/mine/{name}", LAYOUTS[name](notes[:400]))
+    prepare()
+    before = split_by_text()
+    shutil.rmtree("data/mine")
+    write(f"data/mine/2027/全部 {name}", LAYOUTS[name](notes[:500]))
+    write(f"data/mine/1-{name}", LAYOUTS[name](notes[500:]))
+    prepare()
+    after = split_by_text()
+    assert len(after) == 600 and before.items() <= after.items()
+    assert 20 <= len(texts("test")) <= 120 and 20 <= len(texts("dev")) <= 120
+
+
+def test_a_small_corpus_never_moves_a_training_note_into_a_held_out_set():
+    trained = set()
+    for size in range(3, 16):
+        write("data/mine/notes.jsonl", doccano(map(note, reversed(range(size)))))
+        prepare()
+        assert trained.isdisjoint(texts("dev") + texts("test"))
+        trained.update(texts("train"))
+
+
+def test_an_earlier_test_set_is_kept_by_copying_it_into_the_corpus():
+    write("data/mine/train/notes.jsonl", doccano(map(note, range(30))))
+    write("earlier.jsonl", doccano(map(note, range(4))))
+    write_docbin(read_corpus(Path("earlier.jsonl"))[0], Path("data/mine/test.spacy"))
+    prepare()
+    assert texts("test") == list(map(note, range(4)))
+    assert sorted(texts("train") + texts("dev")) == sorted(map(note, range(4, 30)))
+
+
+def test_notes_that_give_one_record_number_share_a_split():
+    notes = [f"{note(n)}住院号：{20300 + n % 12}。" for n in range(48)]
+    write("data/mine/notes.jsonl", doccano(notes))
+    prepare()
+    assert len({(text[-6:], split) for text, split in split_by_text().items()}) == 12
+
+
+def test_span_groups_and_categories_reach_the_prepared_corpus():
+    records = [
+        Record(
+            str(n),
+            note(n),
+            entities=(Entity(0, 2, "DISEASE", kb_id="K29.7"),),
+            spans={"sc": (Entity(0, 4, "FINDING"),)},
+            cats={"first visit": float(n % 2)},
+        )
+        for n in range(10)
+    ]
+    write_docbin(records, Path("data/mine/all.spacy"))
+    prepare()
+    found = [r for split in ("train", "dev", "test") for r in read_docbin(f"out/{split}.spacy")]
+    assert sorted(found, key=lambda record: record.id) == records
 
 
 def test_names_choose_the_splits_and_other_files_are_reported():
@@ -133,7 +201,7 @@ def test_names_choose_the_splits_and_other_files_are_reported():
 def test_a_corpus_of_one_group_is_split_by_record():
     write("data/mine/all.bio", "".join(bio(note(n)) for n in range(10)))
     assert "Too few groups" in prepare()
-    assert [len(texts(split)) for split in ("train", "dev", "test")] == [8, 1, 1]
+    assert [len(texts(split)) for split in ("train", "dev", "test")] == [7, 1, 2]
 
 
 def test_the_sample_needs_no_data_and_no_network(mirror):

@@ -1,6 +1,7 @@
 """One small corpus in every format, saved in the ways that people save it."""
 
 import json
+from collections import Counter
 
 import pytest
 from hypothesis import given, settings
@@ -271,7 +272,7 @@ def test_brat_fragments_across_lines(way, tmp_path):
         Entity(8, 10, "Site"),
     )
     assert [record.text[e.start : e.end] for e in record.flat] == ["低\n血糖", "右肺"]
-    assert tally.remarks["brat relations, events, attributes and comments left out"] == 2
+    assert tally.remarks["brat relations, events and comments left out"] == 2
 
 
 def test_brat_offsets_that_count_a_byte_order_mark(tmp_path):
@@ -300,19 +301,33 @@ def test_a_bad_bio_line_is_named_and_only_its_sentence_is_skipped(line, tmp_path
 
 
 def test_bio_groups_are_notes_or_else_runs(tmp_path):
-    sentence = "胃 B-A\n" + "痛 O\n" * 98 + "。 O\n"
+    sentences = [f"胃 B-A\n{chr(0x4E00 + n)} O\n" + "痛 O\n" * 97 + "。 O\n" for n in range(200)]
 
     def groups(text):
         records, _ = read_corpus(save(tmp_path, {"a.bio": text}))
         assert sum(len(record.entities) for record in records) == text.count("B-A")
-        return [
-            [r.group for r in records].count(g) for g in dict.fromkeys(r.group for r in records)
-        ]
+        return list(Counter(record.group for record in records).values())
 
-    assert groups(f"-DOCSTART- O\n\n{sentence}\n{sentence}\n-DOCSTART- O\n{sentence}") == [2, 1]
-    assert groups(f"{sentence}\n" * 25) == [10, 10, 5]
-    assert groups(sentence * 24) == [4, 4]
-    assert groups("-DOCSTART- -X- O\n" + f"{sentence}\n" * 110) == [10] * 11
+    a, b, c, *_ = sentences
+    assert groups(f"-DOCSTART- O\n\n{a}\n{b}\n-DOCSTART- O\n{c}") == [2, 1]
+    runs = groups("\n".join(sentences))
+    assert 14 <= len(runs) <= 28 and min(runs[:-1]) >= 5
+    assert groups("-DOCSTART- -X- O\n" + "\n".join(sentences)) == runs
+    assert len(groups("".join(sentences))) >= 10
+
+
+def test_brat_attributes_and_normalisations(tmp_path):
+    annotations = (
+        "A1\tNegated T2\nT1\tDisease 0 2\t胃癌\nT2\tSymptom 4 6\t发热\n"
+        "A2\tassertion T1 history\nA3\tSure E1\n"
+        "N1\tReference T1 ICD10:C16.9\t胃恶性肿瘤\nN2\tReference T1 MeSH:D013274\tx\n"
+    )
+    [record], tally = read_corpus(save(tmp_path, {"a.txt": "胃癌，无发热", "a.ann": annotations}))
+    assert record.entities == (
+        Entity(0, 2, "Disease", kb_id="C16.9", attributes=(("assertion", "history"),)),
+        Entity(4, 6, "Symptom", attributes=(("Negated", True),)),
+    )
+    assert list(tally.remarks.values()) == [1, 1]
 
 
 def test_label_studio_takes_one_finished_annotation_of_each_task(tmp_path):

@@ -9,10 +9,18 @@ from spacy.training import Corpus
 from spacy.vocab import Vocab
 
 from spacy_cner.corpus import Entity, Record, read_corpus
-from spacy_cner.corpus.docbin import FORMAT_KEY, GROUP_KEY, read_docbin, write_docbin
+from spacy_cner.corpus.docbin import (
+    FORMAT_KEY,
+    GROUP_KEY,
+    join_parts,
+    pack_records,
+    read_docbin,
+    write_docbin,
+)
 from spacy_cner.corpus.tally import Tally
 from spacy_cner.corpus.writing import write_corpus
 from spacy_cner.errors import CnerError
+from spacy_cner.pipeline.attributes import register_attributes
 
 seeded = settings(derandomize=True, deadline=None, max_examples=80, database=None)
 AWKWARD = '胃肺O0B-#,;|\\n"{[ \t\r\n\0\x0b\x85\u2028\u3000\ufeff𬌗'
@@ -89,19 +97,59 @@ def test_fragments_survive_and_other_writers_count_what_they_cannot_hold(tmp_pat
         assert list(tally.remarks.values()) == [left_out]
 
 
-def test_a_docbin_of_words_from_spacy(tmp_path):
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_docbin_of_words_from_spacy(tmp_path, nested):
     words, spaces = ["查", "CA", "125", "左肺", "右肺"], [True, True, False, False, False]
     doc = Doc(Vocab(), words, spaces, ents=["O", "B-LAB", "I-LAB", "B-SITE", "B-SITE"])
-    doc.spans["sc"] = [Span(doc, 3, 5, "BOTH")]
+    doc.spans["sc"] = [Span(doc, 3, 5, "BOTH"), *doc.ents * nested]
     doc.spans["sentences"] = [doc[:]]
     DocBin(docs=[doc, doc[:0].as_doc()]).to_disk(tmp_path / "corpus")
     [record], tally = read_corpus(tmp_path / "corpus")
     assert record.text == doc.text
-    assert set(record.entities) == {*offsets(doc.ents), *offsets(doc.spans["sc"])}
-    assert tally.remarks == {
-        "Spans under other keys of doc.spans, left out": 1,
-        "Records with no text, left out": 1,
-    }
+    assert set(record.entities) == set(offsets(doc.spans["sc"] if nested else doc.ents))
+    assert record.spans == {key: tuple(offsets(group)) for key, group in doc.spans.items()}
+    assert tally.remarks == {"Records with no text, left out": 1}
+
+
+RICH = Record(
+    "ZY1",
+    "无胃癌，予顺铂30mg",
+    "patient 3",
+    (
+        Entity(1, 2, "ANATOMY"),
+        Entity(1, 3, "DISEASE", 0.75, kb_id="C16.9", attributes=(("assertion", "absent"),)),
+        Entity(5, 7, "DRUG", 0.5, attributes=(("details", {"dose": 30}), ("Planned", True))),
+    ),
+    spans={"values": (Entity(7, 11, "DOSE", kb_id="mg"),), "sc": ()},
+    cats={"入院记录": 1.0, "出院记录": 0.0},
+)
+
+
+def test_codes_attributes_span_groups_and_categories_reach_spacy_and_come_back(cli, tmp_path):
+    write_docbin([RICH], tmp_path / "a.spacy")
+    cli("cner", "convert", tmp_path / "a.spacy", tmp_path / "b.spacy")
+    assert read_docbin(tmp_path / "b.spacy") == [RICH]
+    register_attributes()
+    [doc] = DocBin().from_disk(tmp_path / "b.spacy").get_docs(Vocab())
+    assert [(e.kb_id_, e._.confidence, e._.assertion, e._.details) for e in doc.ents] == [
+        ("C16.9", 0.75, "absent", {}),
+        ("", 0.5, None, {"dose": 30}),
+    ]
+    assert [span.kb_id_ for span in doc.spans["entities"]] == ["", "C16.9", ""]
+    assert [span.text for span in doc.spans["values"]] == ["30mg"] and not doc.spans["sc"]
+    assert doc.cats == RICH.cats
+    DocBin(docs=[doc], store_user_data=True).to_disk(tmp_path / "c.spacy")
+    assert read_docbin(tmp_path / "c.spacy") == [RICH]
+
+
+def test_parts_with_different_columns_join_to_one_docbin(tmp_path):
+    plain = Record("1", "胃癌", "g", (Entity(0, 1, "A"),), ("n", "n"))
+    parts = [pack_records(records) for records in ([plain], [], [RICH, Record("3", "")])]
+    join_parts(lambda: parts, tmp_path / "a.spacy")
+    assert read_docbin(tmp_path / "a.spacy") == [plain, RICH, Record("3", "")]
+    assert read_docbin(tmp_path / "a.spacy")[0].parts_of_speech == ("n", "n")
+    join_parts(list, tmp_path / "empty.spacy")
+    assert len(DocBin().from_disk(tmp_path / "empty.spacy")) == 0
 
 
 def test_corrected_ents_win_over_old_spans_and_newer_formats_are_refused(tmp_path):

@@ -9,6 +9,7 @@ from itertools import accumulate, compress, count, islice, starmap
 from operator import not_
 from typing import NamedTuple, cast
 
+from spacy_cner.corpus.groups import RUN_CHARACTERS, group_of_text, groups_of_sentences
 from spacy_cner.corpus.record import Record
 from spacy_cner.corpus.source import Source
 from spacy_cner.corpus.tally import Tally
@@ -16,8 +17,6 @@ from spacy_cner.io.decoding import filled_lines, split_lines
 from spacy_cner.text.entity import Entity
 
 NOTE_START = "-DOCSTART-"
-# Without note marks, this many characters of consecutive sentences stand in for a note.
-RUN_CHARACTERS = 1_000
 # Label Studio writes one mark at the top of an export, however many notes follow.
 LONGEST_LONE_NOTE = 10_000
 _ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t", "\0": r"\0"}
@@ -173,20 +172,18 @@ def read(source: Source) -> Iterator[Record]:
     if len(sentences) == 1 and not sentences[0][1] and len(sentences[0][2]) > RUN_CHARACTERS:
         first, _, tokens = sentences[0]
         sentences = [(first + start, 0, piece) for start, piece in _cut(tokens)]
-    lone = len({note for _, note, _ in sentences}) == 1
-    ignore_notes = lone and sum(len(tokens) for *_, tokens in sentences) > LONGEST_LONE_NOTE
-    run, size, group = 0, RUN_CHARACTERS, ""
-    notes: dict[int, int] = {}
-    # Groups are numbered, not named by line, so that blank lines cannot change a split.
-    for first, note, tokens in sentences:
-        text, entities, pos = _labelled(tokens, source.tally)
-        if note and not ignore_notes:
-            group = f"note {notes.setdefault(note, len(notes) + 1)}"
-        elif size >= RUN_CHARACTERS:
-            run, size = run + 1, 0
-            group = f"run {run}"
-        size += len(text)
-        yield Record(f"{source.name}:{first}", text, f"{source.name} {group}", entities, pos)
+    labelled = [_labelled(tokens, source.tally) for *_, tokens in sentences]
+    notes: dict[int, list[str]] = {}
+    for (_, note, _), (text, _, _) in zip(sentences, labelled, strict=True):
+        notes.setdefault(note, []).append(text)
+    groups: list[str] = []
+    for note, texts in notes.items():
+        if note and (len(notes) > 1 or sum(map(len, texts)) <= LONGEST_LONE_NOTE):
+            groups += [group_of_text("\n".join(texts))] * len(texts)
+        else:
+            groups += groups_of_sentences(texts)
+    for (first, _, _), (text, *rest), group in zip(sentences, labelled, groups, strict=True):
+        yield Record(f"{source.name}:{first}", text, group, *rest)
 
 
 def write(records: Iterable[Record], tally: Tally) -> Iterator[str]:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from spacy_cner.corpus.formats.ccks_folder import NOTE_SUFFIX, draft, parse_entity
-from spacy_cner.corpus.offsets import Draft, settle
+from spacy_cner.corpus.formats.ccks_folder import NOTE_SUFFIX, paired, parse_entity
+from spacy_cner.corpus.offsets import Unchecked, checked
 from spacy_cner.corpus.record import Record
 from spacy_cner.corpus.source import Source, files_under
 from spacy_cner.corpus.tally import Invalid
@@ -23,7 +23,7 @@ def recognises(source: Source) -> bool:
     )
 
 
-def _drafts(source: Source) -> Iterator[Draft]:
+def _notes(source: Source) -> Iterator[Unchecked]:
     notes = {path.name: path for path in files_under(source.path.parent)}
     begun = False
     for number, line in filled_lines(source.text):
@@ -43,10 +43,12 @@ def _drafts(source: Source) -> Iterator[Draft]:
             if len(field) > 1 and field[0] == field[-1] == '"':
                 field = field[1:-1].replace('""', '"')
             entries = filled_lines(_ENTITY_END.sub("\\1\n", field))
-            marks = [parse_entity(entry, source.where(number)) for _, entry in entries]
+            entities = [parse_entity(entry) for _, entry in entries]
             inside = notes[name].relative_to(source.path.parent)
-            yield draft(source, notes[name], (Path(source.name).parent / inside).as_posix(), marks)
+            note = paired(source, notes[name], entities, [source.where(number)] * len(entities))
+            note.id = (Path(source.name).parent / inside).as_posix()
+            yield note
 
 
 def read(source: Source) -> Iterator[Record]:
-    return settle(_drafts(source), source.tally, inclusive=True)
+    return checked(_notes(source), source.tally, inclusive=True)

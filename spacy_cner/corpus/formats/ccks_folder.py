@@ -4,30 +4,32 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from spacy_cner.corpus.labels import CCKS_LABELS
-from spacy_cner.corpus.offsets import Draft, Mark, as_annotated, offset, settle
-from spacy_cner.corpus.record import Record, patient_group
+from spacy_cner.corpus.groups import patient_group
+from spacy_cner.corpus.offsets import Unchecked, Written, as_annotated, checked, written
+from spacy_cner.corpus.record import Record
 from spacy_cner.corpus.source import Source
 from spacy_cner.corpus.tally import Invalid
 from spacy_cner.io.decoding import filled_lines
+from spacy_cner.text.label_names import CCKS_LABELS
 
 NOTE_SUFFIX = "original.txt"
 
 
-def parse_entity(entry: str, where: str) -> Mark:
+def parse_entity(entry: str) -> Written:
     """`mention start end label`, where the mention may hold spaces."""
     fields = entry.rsplit(None, 3)
     if len(fields) != 4:
         raise Invalid("an entity is not `mention start end label`")
     mention, start, end, label = fields
-    return Mark(offset(start), offset(end), CCKS_LABELS.get(label, label), mention, (), where)
+    return written(start, end, CCKS_LABELS.get(label, label), mention)
 
 
-def draft(source: Source, note: Path, name: str, marks: list[Mark]) -> Draft:
+def paired(source: Source, note: Path, entities: list[Written], places: list[str]) -> Unchecked:
+    """Entities with the note that they point into. The number in its name is its patient."""
     number = re.search(r"-(\d{1,12})\.txt", note.name)
-    group = patient_group(number[1]) if number else name
-    text = as_annotated(source.companion(note), marks, source.tally, inclusive=True)
-    return Draft(str(source.path), name, text, group, marks)
+    group = patient_group(number[1]) if number else ""
+    text = as_annotated(source.companion(note), entities, source.tally)
+    return Unchecked(text, entities, id=source.name, group=group, places=places)
 
 
 def _note(source: Source) -> Path:
@@ -41,12 +43,12 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Record]:
     path = _note(source)
     source.companions.add(path)
-    marks = []
+    entities, places = [], []
     for number, line in filled_lines(source.text):
         try:
-            marks.append(parse_entity(line, source.where(number)))
+            entities.append(parse_entity(line))
+            places.append(source.where(number))
         except Invalid as cause:
             source.tally.reject(source.where(number), cause)
             return
-    note = draft(source, path, source.name, marks)
-    yield from settle([note], source.tally, inclusive=True)
+    yield from checked([paired(source, path, entities, places)], source.tally, inclusive=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from spacy_cner.corpus.formats.json_rows import Row, get, has_key, objects, read_rows
-from spacy_cner.corpus.offsets import Mark, mark, offset
+from spacy_cner.corpus.offsets import Unchecked, offset, written
 from spacy_cner.corpus.record import Record
 from spacy_cner.corpus.source import Source
 from spacy_cner.corpus.tally import Tally
@@ -13,12 +13,12 @@ def recognises(source: Source) -> bool:
     return has_key(source, "mention_data")
 
 
-def _parse(row: Row, tally: Tally) -> tuple[str, list[Mark]]:
-    marks = []
+def _parse(row: Row, tally: Tally) -> Unchecked:
+    entities = []
     for entity in objects(row, "mention_data"):
         start, mention = offset(entity.get("offset")), get(entity, "mention", str)
-        marks.append(mark(start, start + len(mention), entity.get("type"), mention))
-    return get(row, "text", str), marks
+        entities.append(written(start, start + len(mention), entity.get("type"), mention))
+    return Unchecked(get(row, "text", str), entities)
 
 
 def read(source: Source) -> Iterator[Record]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from spacy_cner.corpus.offsets import Draft, mark, settle
+from spacy_cner.corpus.offsets import Unchecked, checked, written
 from spacy_cner.corpus.record import Record
 from spacy_cner.corpus.source import Source
 from spacy_cner.corpus.tally import Invalid
@@ -14,16 +14,16 @@ def recognises(source: Source) -> bool:
     return bool(re.search(r"\|\|\|\d+\s+\d+\s", source.head))
 
 
-def _drafts(source: Source) -> Iterator[Draft]:
-    for index, (number, line) in enumerate(filled_lines(source.text), 1):
+def _notes(source: Source) -> Iterator[Unchecked]:
+    for number, line in filled_lines(source.text):
         with source.tally.checking(source.where(number)):
             text, *entries = line.split("|||")
             fields = [entry.split() for entry in entries if entry.strip()]
             if not entries or any(len(entity) != 3 for entity in fields):
                 raise Invalid("not `text|||start end label|||`")
-            name, group = f"{source.name}:{number}", f"{source.name} note {index}"
-            yield Draft(source.where(number), name, text, group, [mark(*f) for f in fields])
+            entities = [written(*entity) for entity in fields]
+            yield Unchecked(text, entities, {}, source.where(number), f"{source.name}:{number}")
 
 
 def read(source: Source) -> Iterator[Record]:
-    return settle(_drafts(source), source.tally, inclusive=True)
+    return checked(_notes(source), source.tally, inclusive=True)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from spacy_cner.corpus.formats.json_rows import Row, get, has_key, objects, read_rows
-from spacy_cner.corpus.offsets import Mark, mark
+from spacy_cner.corpus.formats.json_rows import Row, get, has_key, objects, parse_entity, read_rows
+from spacy_cner.corpus.offsets import Unchecked
 from spacy_cner.corpus.record import Record
 from spacy_cner.corpus.source import Source
 from spacy_cner.corpus.tally import Tally
@@ -13,11 +13,11 @@ def recognises(source: Source) -> bool:
     return has_key(source, "start_idx")
 
 
-def _parse(row: Row, tally: Tally) -> tuple[str, list[Mark]]:
-    return get(row, "text", str), [
-        mark(e.get("start_idx"), e.get("end_idx"), e.get("type"), e.get("entity"))
-        for e in objects(row, "entities")
+def _parse(row: Row, tally: Tally) -> Unchecked:
+    entities = [
+        parse_entity(e, "start_idx", "end_idx", e.get("type")) for e in objects(row, "entities")
     ]
+    return Unchecked(get(row, "text", str), entities)
 
 
 def read(source: Source) -> Iterator[Record]:

@@ -5,8 +5,15 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from spacy_cner.corpus.formats.json_rows import Row, get, has_key, read_rows
-from spacy_cner.corpus.offsets import Mark, mark
+from spacy_cner.corpus.formats.json_rows import (
+    Row,
+    categories,
+    get,
+    has_key,
+    parse_entity,
+    read_rows,
+)
+from spacy_cner.corpus.offsets import Unchecked, Written, written
 from spacy_cner.corpus.record import Record
 from spacy_cner.corpus.source import Source
 from spacy_cner.corpus.tally import Invalid, Tally
@@ -22,16 +29,16 @@ def recognises(source: Source) -> bool:
     return has_key(source, *_KEYS)
 
 
-def _mark(entity: Any) -> Mark:
+def _mark(entity: Any) -> Written:
     if isinstance(entity, list) and len(entity) == 3:
-        return mark(*entity)
+        return written(*entity)
     if not isinstance(entity, dict):
         raise Invalid("an entity is not [start, end, label]")
-    start, end = (entity.get(f"{edge}_offset", entity.get(edge)) for edge in ("start", "end"))
-    return mark(start, end, entity.get("label"), entity.get("text"))
+    edges = ("start_offset", "end_offset") if "start_offset" in entity else ("start", "end")
+    return parse_entity(entity, *edges, entity.get("label"))
 
 
-def _parse(row: Row, tally: Tally) -> tuple[str, list[Mark]]:
+def _parse(row: Row, tally: Tally) -> Unchecked:
     present = [key for key in _KEYS if isinstance(row.get(key), list)] or ["label"]
     key = next((key for key in present if row.get(key)), present[0])
     if isinstance(relations := row.get("relations"), list):
@@ -39,9 +46,9 @@ def _parse(row: Row, tally: Tally) -> tuple[str, list[Mark]]:
     # Some versions export the text as "data".
     text = get(row, "data" if "data" in row and "text" not in row else "text", str)
     marks = [_mark(entity) for entity in get(row, key, list)]
-    last = max((mark.end for mark in marks if mark.mention is None), default=0)
+    last = max((e.end for e, mention in marks if mention is None), default=0)
     tally.remark(_DOUBT, bool(_MISCOUNTED.search(text, 0, last)))
-    return text, marks
+    return Unchecked(text, marks, categories(row.get("cats")))
 
 
 def read(source: Source) -> Iterator[Record]:

@@ -1,23 +1,25 @@
-"""What the JSON formats share: rows with line numbers, typed fields, and a row's patient."""
+"""What the JSON formats share: rows with line numbers, typed fields, entities and categories."""
 
 import json
 import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 from typing import Any
 
-from spacy_cner.corpus.offsets import Draft, Mark, settle
-from spacy_cner.corpus.record import Record, patient_group
+from spacy_cner.corpus.groups import group_of_fields
+from spacy_cner.corpus.offsets import Unchecked, Written, checked, written
+from spacy_cner.corpus.record import Record
 from spacy_cner.corpus.source import Source
 from spacy_cner.corpus.tally import Invalid, Tally
 from spacy_cner.errors import CnerError
 from spacy_cner.io.decoding import filled_lines
 
 Row = dict[str, Any]
-# A row's text and entities, or None for a row that its tool marks as not to be used.
-Parser = Callable[[Row, Tally], tuple[str, list[Mark]] | None]
+# Returns None for a row that its tool marks as not to be used.
+Parser = Callable[[Row, Tally], Unchecked | None]
 
-_PATIENT_KEYS = ("patient", "patientid", "患者", "患者id", "患者编号", "病案号", "住院号")
+_MENTION_KEYS = ("text", "mention", "entity", "word")
+_ATTRIBUTES = ("assertion", "section", "details", "codes")
+_EXTRA_KEYS = frozenset({"confidence", "kb_id", "code", *_ATTRIBUTES})
 _KINDS: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
 _BETWEEN = re.compile(r"[\s,]*")
 # Not strict, because CCKS files hold raw tabs inside strings.
@@ -34,7 +36,7 @@ def _fault(error: Exception) -> str:
     return "JSON nested too deeply" if isinstance(error, RecursionError) else "not valid JSON"
 
 
-def _spread(source: Source) -> Iterator[tuple[int, Any]]:
+def _multiline(source: Source) -> Iterator[tuple[int, Any]]:
     """The items of an array, or objects that each take several lines."""
     text = source.text.rstrip()
     is_array = source.head.startswith("[")
@@ -66,11 +68,11 @@ def _lines(source: Source) -> Iterator[tuple[int, Any]]:
 
 def rows(source: Source) -> Iterator[tuple[int, str, Row]]:
     """Each object of a JSON or JSON Lines file, with its number and its place for messages."""
-    spread = re.match(r"\[|\{\s*[\r\n]", source.head)
-    for index, (line, value) in enumerate(_spread(source) if spread else _lines(source), 1):
-        where = source.where(line) + (f", record {index}" if spread else "")
+    multiline = re.match(r"\[|\{\s*[\r\n]", source.head)
+    for index, (line, value) in enumerate(_multiline(source) if multiline else _lines(source), 1):
+        where = source.where(line) + (f", record {index}" if multiline else "")
         if isinstance(value, dict):
-            yield (index if spread else line), where, value
+            yield (index if multiline else line), where, value
         else:
             source.tally.reject(where, "not a JSON object")
 
@@ -88,33 +90,40 @@ def objects(row: Any, key: str) -> list[Row]:
     return items
 
 
-@lru_cache(maxsize=1024)
-def _plain(key: str) -> str:
-    return re.sub(r"[\s_-]", "", key).lower()
+def parse_entity(fields: Row, start: str, end: str, label: Any) -> Written:
+    """The entity that an object gives, with its mention, code and attributes if it has them."""
+    mention = next((fields[k] for k in _MENTION_KEYS if fields.get(k) not in (None, "")), None)
+    entity, mention = written(fields.get(start), fields.get(end), label, mention)
+    if _EXTRA_KEYS.isdisjoint(fields):
+        return entity, mention
+    confidence, code = fields.get("confidence"), fields.get("kb_id", fields.get("code"))
+    return entity._replace(
+        confidence=confidence if type(confidence) is float else None,
+        kb_id=str(code) if type(code) in (str, int) else "",
+        attributes=tuple((key, fields[key]) for key in _ATTRIBUTES if fields.get(key)),
+    ), mention
 
 
-def group_of(row: Row) -> str | None:
-    """The patient or group that a row names, at its top or where its tool keeps extra fields."""
-    places = [p for p in (row, row.get("meta"), row.get("data")) if isinstance(p, dict)]
-    fields = {
-        _plain(key): str(value).strip()
-        for place in places
-        for key, value in place.items()
-        if type(value) in (str, int, float)
-    }
-    patient = next(filter(None, map(fields.get, _PATIENT_KEYS)), None)
-    return patient_group(patient) if patient else fields.get("group") or None
+def categories(value: Any) -> dict[str, float]:
+    """A text's categories, from a list of those that apply or an object with a number for each."""
+    if isinstance(value, dict):
+        return {k: float(v) for k, v in value.items() if isinstance(v, int | float) and 0 <= v <= 1}
+    return dict.fromkeys(map(str, value), 1.0) if isinstance(value, list) else {}
 
 
 def read_rows(source: Source, parse: Parser, *, inclusive: bool = False) -> Iterator[Record]:
-    drafts = []
-    for index, (number, where, row) in enumerate(rows(source), 1):
+    records = []
+    for number, where, row in rows(source):
         with source.tally.checking(where):
-            if parsed := parse(row, source.tally):
-                text, marks = parsed
-                group = group_of(row) or f"{source.name} note {index}"
-                drafts.append(Draft(where, f"{source.name}:{number}", text, group, marks))
-    return settle(drafts, source.tally, inclusive=inclusive)
+            if record := parse(row, source.tally):
+                record.where, record.id = where, f"{source.name}:{number}"
+                record.group = group_of_fields(row)
+                records.append(record)
+    # Tools list the categories that apply, and spaCy must also be told those that do not.
+    if absent := {name: 0.0 for record in records for name in record.cats}:
+        for record in records:
+            record.cats = record.cats and absent | record.cats
+    return checked(records, source.tally, inclusive=inclusive)
 
 
 def has_key(source: Source, *keys: str) -> bool:

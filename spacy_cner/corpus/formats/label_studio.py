@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from spacy_cner.corpus.formats.json_rows import Row, get, has_key, objects, read_rows
-from spacy_cner.corpus.offsets import Mark, mark
+from spacy_cner.corpus.offsets import Unchecked, Written, written
 from spacy_cner.corpus.record import Record
 from spacy_cner.corpus.source import Source
 from spacy_cner.corpus.tally import Invalid, Tally
@@ -22,15 +22,15 @@ def _text(data: Row) -> str:
     return texts[0] if len(texts) == 1 else get(data, "text", str)
 
 
-def _marks(text: str, values: list[Row]) -> list[Mark]:
+def _marks(text: str, values: list[Row]) -> list[Written]:
     marks = []
     for value in values:
         for label in get(value, "labels", list) or [None]:
-            found = mark(value.get("start"), value.get("end"), label, value.get("text"))
+            found, mention = written(value.get("start"), value.get("end"), label, value.get("text"))
             # The editor writes a line break in a mention as a backslash and an n.
-            if found.mention and "\\n" not in text[found.start : found.end]:
-                found = found._replace(mention=found.mention.replace("\\n", "\n"))
-            marks.append(found)
+            if mention and "\\n" not in text[found.start : found.end]:
+                mention = mention.replace("\\n", "\n")
+            marks.append((found, mention))
     return marks
 
 
@@ -38,13 +38,13 @@ def _is_spans(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(v, dict) and "start" in v for v in value)
 
 
-def _parse(row: Row, tally: Tally) -> tuple[str, list[Mark]] | None:
+def _parse(row: Row, tally: Tally) -> Unchecked | None:
     if not isinstance(row.get("data"), dict):
         values = [value for field in row.values() if _is_spans(field) for value in field]
         if not values and row.get("annotation_id", True) in (None, ""):
             tally.remark("Label Studio tasks with no finished annotation, left out")
             return None
-        return (text := _text(row)), _marks(text, values)
+        return Unchecked(text := _text(row), _marks(text, values))
     key = next((key for key in ("annotations", "completions") if key in row), None)
     finished = [a for a in (objects(row, key) if key else []) if not a.get("was_cancelled")]
     if not finished:
@@ -60,7 +60,7 @@ def _parse(row: Row, tally: Tally) -> tuple[str, list[Mark]] | None:
     if len({str(result.get("to_name")) for result in spans}) > 1:
         raise Invalid("its entities point into more than one text")
     text = _text(row["data"])
-    return text, _marks(text, [get(result, "value", dict) for result in spans])
+    return Unchecked(text, _marks(text, [get(result, "value", dict) for result in spans]))
 
 
 def read(source: Source) -> Iterator[Record]:
