@@ -13,6 +13,7 @@ from spacy_cner.architectures import storage
 from spacy_cner.errors import CnerError
 from spacy_cner.io.decoding import filled_lines, read_bytes, read_text
 from spacy_cner.lexicon.entries import Entry, Lexicon
+from spacy_cner.lexicon.privacy import MIN_GROUPS, without_names
 from spacy_cner.network.batch import Batch, Ints
 from spacy_cner.text.normalise import normalise
 
@@ -20,8 +21,6 @@ LEXICON, VECTORS = "lexicon.tsv", "vectors.safetensors"
 VECTOR_WIDTH = 100
 # The spread of a table's values, which sets how loudly it speaks beside the other inputs.
 SCALE = 0.3
-# A word or bigram of unlabelled text is kept only if this many groups (patients) share it.
-MIN_GROUPS = 5
 
 
 @dataclass
@@ -97,7 +96,7 @@ def add_vector_file(start: Pretrained, path: Path) -> None:
 def table_keys(texts: Sequence[tuple[str, str]], unit: str) -> Ints:
     """The sorted "chars" or "bigrams" of (normalised text, group) pairs that get a vector."""
     by_group: dict[str, list[str]] = {}
-    for text, group in texts:
+    for text, group in texts if unit == "chars" else without_names(texts):
         by_group.setdefault(group, []).append(text)
     distinct = [np.unique(getattr(Batch(notes, []), unit)) for notes in by_group.values()]
     keys, groups = np.unique(np.concatenate([np.empty(0, int), *distinct]), return_counts=True)

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Protocol
 
 import rjieba
 from tqdm import tqdm
 
-from spacy_cner.architectures.pretrained import MIN_GROUPS
-from spacy_cner.corpus.record import Record
+from spacy_cner.lexicon.clinical import clinical_entries
 from spacy_cner.lexicon.entries import (
     MAX_TERM,
     Entry,
@@ -16,22 +16,39 @@ from spacy_cner.lexicon.entries import (
     entity_entries,
     entity_groups,
 )
-from spacy_cner.training.texts import Note
+from spacy_cner.lexicon.privacy import MIN_GROUPS, NAME_TAGS, without_names
+from spacy_cner.text.entity import Entity
 
 
-def shared_words(notes: Sequence[Note]) -> list[str]:
+class Labelled(Protocol):
+    """What the lexicon reads of a corpus's record."""
+
+    @property
+    def text(self) -> str: ...
+    @property
+    def group(self) -> str: ...
+    @property
+    def flat(self) -> tuple[Entity, ...]: ...
+
+
+def shared_words(notes: Sequence[tuple[str, str]]) -> list[str]:
+    """The words, other than names, that enough groups of (normalised text, group) pairs share."""
+    clinical = {entry.term for entry in clinical_entries()}
     groups: dict[str, set[str]] = defaultdict(set)
-    for text, group in tqdm(notes, desc="Lexicon", unit=" notes"):
-        # With its HMM off the segmenter coins no words, so it does not assemble patients' names.
-        for word in rjieba.cut(text, False):
-            if len(word) > 1 and len(groups[word]) < MIN_GROUPS:
+    for text, group in tqdm(without_names(notes), desc="Lexicon", unit=" passages"):
+        # With its HMM off, jieba gives only the words of its dictionary.
+        for word, tag in rjieba.tag(text, False):
+            is_name = tag.startswith(NAME_TAGS) and word not in clinical
+            if len(word) > 1 and not is_name and len(groups[word]) < MIN_GROUPS:
                 groups[word].add(group)
     shared = (word for word, sharing in groups.items() if len(sharing) == MIN_GROUPS)
     return [word for word in shared if any(map(str.isalpha, word))]
 
 
 def build_lexicon(
-    train: Iterable[Record], terms: Iterable[tuple[str, str | None]], notes: Sequence[Note]
+    train: Iterable[Labelled],
+    terms: Iterable[tuple[str, str | None]],
+    notes: Sequence[tuple[str, str]],
 ) -> Lexicon:
     mentions = ((r.text[e.start : e.end], e.label, r.group) for r in train for e in r.flat)
     # Of two listings of a term the lexicon keeps the later, so those with a label go last.
