@@ -1,6 +1,5 @@
 """From a corpus as it lies on disk to the checked files that the workflow trains on."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +18,7 @@ from spacy_cner.corpus.docbin import write_docbin
 from spacy_cner.corpus.downloads import THUOCL, fetch
 from spacy_cner.corpus.labels import new_names, parse_renames, relabel
 from spacy_cner.corpus.leaks import without_copies
+from spacy_cner.corpus.prepared import write_texts
 from spacy_cner.corpus.reading import corpus_files, read_files
 from spacy_cner.corpus.record import Record
 from spacy_cner.corpus.splits import Splits, cut_missing
@@ -31,7 +31,6 @@ from spacy_cner.io.decoding import filled_lines, read_text
 from spacy_cner.lexicon.term_lists import read_terms
 from spacy_cner.text.label_names import CCKS_LABELS
 
-FORMAT = 1
 _THUOCL_CREDIT = {
     "name": "THUOCL medical word list",
     "publisher": "Tsinghua University NLP lab (THUNLP)",
@@ -134,7 +133,6 @@ def load(
     terms = _merge([(t, _term_label(label, spellings)) for _, found in lists for t, label in found])
 
     about = {
-        "format": FORMAT,
         "name": name,
         "title": corpus.title,
         "publisher": corpus.publisher,
@@ -165,15 +163,7 @@ def check_destination(out: Path, folder: Path) -> None:
 
 
 def save(prepared: Prepared, out: Path) -> None:
-    notes = ({"text": note.text, "group": note.group} for note in prepared.unlabelled)
-    texts = {
-        "unlabelled.jsonl": (json.dumps(note, ensure_ascii=False) for note in notes),
-        "terms.tsv": (f"{term}\t{label}" for term, label in prepared.terms),
-        "corpus.json": [json.dumps(prepared.about, ensure_ascii=False, indent=2)],
-    }
     with replacing_files(out) as folder:
         for split, records in prepared.splits.items():
             write_docbin(records, folder / f"{split}.spacy")
-        for name, lines in texts.items():
-            with (folder / name).open("w", encoding="utf-8", newline="") as file:
-                file.writelines(f"{line}\n" for line in lines)
+        write_texts(folder, prepared.about, prepared.unlabelled, prepared.terms)

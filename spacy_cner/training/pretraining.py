@@ -11,12 +11,12 @@ from spacy_cner import __version__
 from spacy_cner.architectures import storage
 from spacy_cner.architectures.pretrained import LEXICON, VECTORS, ElmoSettings
 from spacy_cner.corpus.docbin import read_docbin
+from spacy_cner.corpus.prepared import read_prepared_terms
 from spacy_cner.corpus.record import Record
 from spacy_cner.errors import CnerError
 from spacy_cner.io.atomic import replacing
 from spacy_cner.io.decoding import read_bytes
 from spacy_cner.lexicon.building import build_lexicon
-from spacy_cner.lexicon.term_lists import read_terms
 from spacy_cner.text.normalise import normalise
 from spacy_cner.training.language_model import train_language_model
 from spacy_cner.training.texts import distinct_windows, read_notes
@@ -56,9 +56,7 @@ def pretrain(
     notes = read_notes(train, corpus / "unlabelled.jsonl")
     if not any(len(text) > 1 for text, _ in notes):
         raise CnerError(f"{corpus}: there is no text to pretrain on.")
-    terms = corpus / "terms.tsv"
-    listed = read_terms(terms, "utf-8") if terms.exists() and terms.stat().st_size else []
-    lexicon = build_lexicon(train, listed, notes)
+    lexicon = build_lexicon(train, read_prepared_terms(corpus), notes)
     folder.mkdir(parents=True, exist_ok=True)
     _write(folder / LEXICON, lexicon.to_bytes())
     yield f"Lexicon: {len(lexicon.terms):,} terms"

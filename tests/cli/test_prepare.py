@@ -13,7 +13,8 @@ from typer.testing import CliRunner
 import spacy_cner.cli  # noqa: F401
 from spacy_cner.corpus import Entity, Record, catalogue, downloads, preparing, read_corpus
 from spacy_cner.corpus.docbin import read_docbin, write_docbin
-from spacy_cner.lexicon.term_lists import read_terms
+from spacy_cner.corpus.prepared import read_prepared_notes, read_prepared_terms
+from spacy_cner.errors import CnerError
 
 WORDS = "医院\t90\n胃炎\t12\n"
 FILES = ["corpus.json", "dev.spacy", "terms.tsv", "test.spacy", "train.spacy", "unlabelled.jsonl"]
@@ -84,8 +85,7 @@ def texts(split):
 
 
 def unlabelled():
-    rows = map(json.loads, Path("out/unlabelled.jsonl").read_bytes().splitlines())
-    return {row["text"]: row["group"] for row in rows}
+    return dict(read_prepared_notes(Path("out")))
 
 
 def about():
@@ -323,7 +323,19 @@ def test_the_label_map_renames_entities_and_terms():
     prepare()
     assert about()["splits"]["train"]["labels"] == {"DISEASE": 16}
     assert contents()["terms.tsv"].decode() == '胃炎\tDISEASE\n肺癌\tDISEASE\n"三高"\t\n医院\t\n'
-    assert len(read_terms(Path("out/terms.tsv"))) == 4
+    assert read_prepared_terms(Path("out"))[2] == ('"三高"', "")
+
+
+def test_terms_come_back_as_prepare_wrote_them(mine):
+    terms = [(term, "肿瘤标志物") for term in ("CA125", "CA199", "CA153")]
+    write("data/mine/terms/a.tsv", "".join(f"{a}\t{b}\n" for a, b in [("term", "label"), *terms]))
+    prepare("mine", "--no-thuocl")
+    assert read_prepared_terms(Path("out")) == terms
+    write("out/terms.tsv", "胃炎\t\n胃\tA\tB\n")
+    write("out/unlabelled.jsonl", '{"text": "胃炎"}')
+    for read, place in ((read_prepared_terms, "tsv, line 2"), (read_prepared_notes, "l, line 1")):
+        with pytest.raises(CnerError, match=place):
+            read(Path("out"))
 
 
 def test_unlabelled_notes_are_grouped_by_patient(mine):
