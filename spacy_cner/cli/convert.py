@@ -7,6 +7,8 @@ import typer
 
 from spacy_cner.cli.app import command
 from spacy_cner.errors import CnerError
+from spacy_cner.io.atomic import check_free
+from spacy_cner.io.paths import readable
 
 Encoding = Annotated[
     str | None, typer.Option(help="The files' encoding, if not UTF-8, UTF-16 or GB18030 (GBK).")
@@ -23,7 +25,7 @@ Labels = Annotated[
 def renames(labels: list[str] | None) -> dict[str, str]:
     from spacy_cner.corpus.labels import parse_renames
 
-    return parse_renames((f"--label {pair}", pair) for pair in labels or ())
+    return parse_renames((f"--label {pair}", pair) for pair in map(readable, labels or ()))
 
 
 def print_counts(columns: dict[str, dict[str, Any]]) -> None:
@@ -41,7 +43,10 @@ def print_counts(columns: dict[str, dict[str, Any]]) -> None:
 def convert(
     source: Annotated[Path, typer.Argument(metavar="IN", help="A labelled file or folder.")],
     out: Annotated[
-        Path, typer.Argument(metavar="OUT", help="A .spacy, .bio or .jsonl (doccano) file.")
+        Path,
+        typer.Argument(
+            metavar="OUT", help="A .spacy, .bio, .jsonl (doccano) or .json (Label Studio) file."
+        ),
     ],
     format: Annotated[
         str | None, typer.Option(help="The format of IN, if its content does not tell.")
@@ -49,8 +54,9 @@ def convert(
     encoding: Encoding = None,
     skip_invalid: SkipInvalid = False,
     label: Labels = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace OUT.")] = False,
 ) -> None:
-    """Convert a labelled corpus to a DocBin, BIO or doccano JSON Lines."""
+    """Convert a labelled corpus to a DocBin or BIO, or for doccano or Label Studio."""
     from spacy_cner.corpus import read_corpus
     from spacy_cner.corpus.tally import summarise
     from spacy_cner.corpus.writing import check_name, write_corpus
@@ -59,10 +65,11 @@ def convert(
     # A second run would read the first one's output as part of the corpus.
     if out.resolve().is_relative_to(source.resolve()):
         raise CnerError(f"{out} is, or is inside, the input. Write it elsewhere.")
+    check_free(out, overwrite=overwrite)
     records, tally = read_corpus(
         source, format=format, encoding=encoding, skip_invalid=skip_invalid, labels=renames(label)
     )
-    write_corpus(records, out, tally)
+    write_corpus(records, out, tally, overwrite=overwrite)
     print("Files read:", ", ".join(f"{count:,} {name}" for name, count in tally.formats.items()))
     print_counts({"total": summarise(records)})
-    print(*tally.lines(), f"Wrote {out}", sep="\n")
+    print(*tally.lines(), readable(f"Wrote {out}"), sep="\n")

@@ -10,6 +10,7 @@ import typer
 from spacy_cner.cli.app import command, use_gpu
 from spacy_cner.cli.convert import Encoding, Labels, SkipInvalid, renames
 from spacy_cner.errors import CnerError
+from spacy_cner.io.paths import readable
 
 
 @command("evaluate")
@@ -68,7 +69,7 @@ def evaluate(
         learned, its_tally = read_corpus(path, **reading)
         training += learned
         remarks += [f"--train: {line}" for line in its_tally.lines()]
-    ignore = ignore or []
+    ignore = list(map(readable, ignore or ()))
 
     with ExitStack() as stack:
         # Opened first, so that a place that cannot be written is found before the long part.
@@ -92,12 +93,12 @@ def evaluate(
             saved = json.dumps(scores, ensure_ascii=False, indent=2)
             drafts[output].write_text(f"{saved}\n", encoding="utf-8")
         if html:
-            title = f"{Path(model).name or model} on {data.resolve().name}"
+            title = f"{readable(Path(model).name or model)} on {readable(data.resolve().name)}"
             with drafts[html].open("w", encoding="utf-8", errors="replace", newline="") as file:
                 file.writelines(render(results, scores, title))
 
     _print_scores(scores)
-    for line in [*remarks, *(f"Wrote {path}" for path in outputs)]:
+    for line in [*remarks, *(readable(f"Wrote {path}") for path in outputs)]:
         print(line)
 
 

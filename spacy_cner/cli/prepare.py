@@ -7,6 +7,7 @@ import typer
 
 from spacy_cner.cli.app import command
 from spacy_cner.cli.convert import Encoding, Labels, SkipInvalid, print_counts, renames
+from spacy_cner.io.paths import readable
 
 
 @command("prepare")
@@ -40,4 +41,4 @@ def prepare(
     print_counts(prepared.about["splits"])
     notes = "Unlabelled texts: {records:,} (groups: {groups:,}, characters: {characters:,})"
     print(notes.format(**prepared.about["unlabelled"]))
-    print(f"Terms: {len(prepared.terms):,}", *prepared.report, f"Wrote {out}", sep="\n")
+    print(f"Terms: {len(prepared.terms):,}", *prepared.report, readable(f"Wrote {out}"), sep="\n")

@@ -7,13 +7,15 @@ from pathlib import Path
 from spacy_cner.corpus.downloads import CMEDQANER_DEV, CMEDQANER_TRAIN, fetch
 from spacy_cner.corpus.formats.ccks_folder import NOTE_SUFFIX
 from spacy_cner.corpus.record import Record
+from spacy_cner.corpus.source import name_within
 from spacy_cner.corpus.splits import split_of
 from spacy_cner.corpus.tally import Tally
 from spacy_cner.errors import CnerError
+from spacy_cner.io.paths import is_dir, readable
 
 LABEL_MAP = "label-map.txt"
 UNLABELLED = ("unlabelled", "unlabeled")
-TERMS = ("terms",)
+TERM_LISTS = ("terms",)
 
 
 @dataclass(frozen=True)
@@ -56,12 +58,14 @@ CORPORA = {
 
 
 def describe(name: str) -> Corpus:
-    own = Corpus(name, "Its owner", "Not stated; treat the corpus and the model as private")
+    own = Corpus(
+        readable(name), "Its owner", "Not stated; treat the corpus and the model as private"
+    )
     return CORPORA.get(name, own)
 
 
 def extra_folders(folder: Path, names: tuple[str, ...]) -> list[Path]:
-    return sorted(p for p in folder.iterdir() if p.is_dir() and p.name.lower() in names)
+    return sorted(p for p in folder.iterdir() if p.name.lower() in names and is_dir(p))
 
 
 def _missing(name: str, folder: Path) -> CnerError:
@@ -88,7 +92,7 @@ def split_files(name: str, folder: Path, files: list[Path], tally: Tally) -> dic
     splits: dict[str, list[Path]] = {}
     unnamed: list[Path] = []
     for path in files:
-        if path.relative_to(folder).parts[0].lower() not in (*UNLABELLED, *TERMS, LABEL_MAP):
+        if path.relative_to(folder).parts[0].lower() not in (*UNLABELLED, *TERM_LISTS, LABEL_MAP):
             # The published CCKS-2019 archive also holds another task's spreadsheets.
             split = None if path.name.startswith("subtask2_") else split_of(path, folder)
             (splits.setdefault(split, []) if split else unnamed).append(path)
@@ -102,6 +106,6 @@ def split_files(name: str, folder: Path, files: list[Path], tally: Tally) -> dic
             raise _missing(name, folder)
         splits["train"], unnamed = unnamed, []
     for path in unnamed:
-        top = path.relative_to(folder).parts[0]
+        top = name_within(folder, path).split("/")[0]
         tally.remark(f"Files not read, as {top!r} is no part of train, dev or test")
     return splits

@@ -28,6 +28,7 @@ from spacy_cner.corpus.tally import Tally
 from spacy_cner.errors import CnerError
 from spacy_cner.io.atomic import replacing
 from spacy_cner.io.decoding import read_bytes
+from spacy_cner.io.paths import readable
 from spacy_cner.text.entity import Entity, Offsets
 
 FORMAT = 1
@@ -197,13 +198,13 @@ def join_parts(parts: Callable[[], Iterable[bytes]], path: Path) -> None:
     _write(lambda: map(_unpacker(), parts()), path)
 
 
-def write_docbin(records: Iterable[Record], path: Path) -> None:
+def write_docbin(records: Iterable[Record], path: Path, *, overwrite: bool = True) -> None:
     """Write whole or not at all. `doc.spans["entities"]` gets every entity, `doc.ents` the flat."""
     records = list(records)
     if sum(len(record.text) for record in records) > MAX_CHARACTERS:
         raise CnerError(f"{path}: a DocBin holds at most {MAX_CHARACTERS:,} characters.")
     columns = _columns(records)
-    with replacing(Path(path)) as draft:
+    with replacing(Path(path), overwrite=overwrite) as draft:
         _write(lambda: [columns], draft)
 
 
@@ -328,12 +329,12 @@ def read(source: Source) -> list[Record]:
     try:
         return _Reader(data, source.tally).records(source.name)
     except CnerError as cause:
-        raise CnerError(f"{source.path}: {cause}.") from None
+        raise CnerError(f"{source.shown}: {cause}.") from None
     except Exception:
         # spaCy, msgpack, numpy and zlib each have their own errors for damaged input.
-        raise CnerError(f"{source.path}: not a spaCy DocBin, or a damaged one.") from None
+        raise CnerError(f"{source.shown}: not a spaCy DocBin, or a damaged one.") from None
 
 
 def read_docbin(path: Path) -> list[Record]:
     path = Path(path)
-    return read(Source(path, path.name, None, Tally()))
+    return read(Source(path, readable(path.name), None, Tally()))

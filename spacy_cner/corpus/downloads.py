@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spacy_cner.errors import CnerError
+from spacy_cner.io.paths import is_file
 
 HOST = "https://raw.githubusercontent.com"
 MIRROR_VARIABLE = "SPACY_CNER_MIRROR"
@@ -36,7 +37,7 @@ CMEDQANER_DEV = OpenFile(
 
 def fetch(file: OpenFile, data: Path, advice: str = "") -> Path:
     path = data / file.place
-    if path.is_file():
+    if is_file(path):
         return path
 
     import pooch

@@ -7,7 +7,7 @@ from typing import Any
 
 from spacy_cner.corpus.catalogue import (
     LABEL_MAP,
-    TERMS,
+    TERM_LISTS,
     UNLABELLED,
     describe,
     extra_folders,
@@ -18,9 +18,10 @@ from spacy_cner.corpus.docbin import write_docbin
 from spacy_cner.corpus.downloads import THUOCL, fetch
 from spacy_cner.corpus.labels import new_names, parse_renames, relabel
 from spacy_cner.corpus.leaks import without_copies
-from spacy_cner.corpus.prepared import write_texts
+from spacy_cner.corpus.prepared import ABOUT, NOTES, TERMS, write_texts
 from spacy_cner.corpus.reading import corpus_files, read_files
 from spacy_cner.corpus.record import Record
+from spacy_cner.corpus.source import name_within
 from spacy_cner.corpus.splits import Splits, cut_missing
 from spacy_cner.corpus.tally import Tally, summarise
 from spacy_cner.corpus.unlabelled import read_unlabelled
@@ -28,6 +29,7 @@ from spacy_cner.corpus.writing import remark_on_overlaps
 from spacy_cner.errors import CnerError
 from spacy_cner.io.atomic import replacing_files
 from spacy_cner.io.decoding import filled_lines, read_text
+from spacy_cner.io.paths import exists, is_file, readable
 from spacy_cner.lexicon.term_lists import read_terms
 from spacy_cner.text.label_names import CCKS_LABELS
 
@@ -51,7 +53,7 @@ class Prepared:
 
 def _renames(folder: Path, encoding: str | None) -> dict[str, str]:
     path = folder / LABEL_MAP
-    lines = filled_lines(read_text(path, encoding)) if path.is_file() else ()
+    lines = filled_lines(read_text(path, encoding)) if exists(path) else ()
     return parse_renames((f"{path}, line {n}", line) for n, line in lines if line[0] != "#")
 
 
@@ -122,10 +124,12 @@ def load(
     report += check(splits)
 
     lists = []
-    for path in (p for place in extra_folders(folder, TERMS) for p in corpus_files(place, tally)):
-        where = path.relative_to(folder).as_posix()
+    for path in (
+        p for place in extra_folders(folder, TERM_LISTS) for p in corpus_files(place, tally)
+    ):
+        where = name_within(folder, path)
         credit = {"name": where, "publisher": corpus.publisher, "licence": corpus.terms}
-        lists.append((credit, read_terms(path, encoding)))
+        lists.append((credit, read_terms(path, encoding, tally.remark)))
     if thuocl and name != "sample":
         lists.append((_THUOCL_CREDIT, read_terms(fetch(THUOCL, data, _WITHOUT_THUOCL))))
     spellings = {label.casefold(): label for label in names.values()}
@@ -133,7 +137,7 @@ def load(
     terms = _merge([(t, _term_label(label, spellings)) for _, found in lists for t, label in found])
 
     about = {
-        "name": name,
+        "name": readable(name),
         "title": corpus.title,
         "publisher": corpus.publisher,
         "terms": corpus.terms,
@@ -154,11 +158,11 @@ def check_destination(out: Path, folder: Path) -> None:
     """Refuse to write where the input is, or over DocBins that `save` did not make."""
     if out.resolve().is_relative_to(folder.resolve()):
         raise CnerError(f"{out} is inside the corpus. Write the prepared files elsewhere.")
-    if out.is_file():
+    if is_file(out):
         raise CnerError(f"{out} is a file. Name a folder to write.")
-    names = ("train.spacy", "dev.spacy", "test.spacy", "unlabelled.jsonl", "terms.tsv")
-    taken = [name for name in names if (out / name).exists()]
-    if taken and not (out / "corpus.json").exists():
+    names = ("train.spacy", "dev.spacy", "test.spacy", NOTES, TERMS)
+    taken = [name for name in names if exists(out / name)]
+    if taken and not exists(out / ABOUT):
         raise CnerError(f"{out} holds a {taken[0]} from elsewhere. Move it, or name a new folder.")
 
 

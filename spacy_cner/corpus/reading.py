@@ -23,9 +23,10 @@ from spacy_cner.corpus.formats import (
 from spacy_cner.corpus.labels import new_names, relabel
 from spacy_cner.corpus.memory import no_cycle_collection
 from spacy_cner.corpus.record import MAX_RECORD_CHARACTERS, Record
-from spacy_cner.corpus.source import Source, files_under, is_paperwork
+from spacy_cner.corpus.source import Source, files_under, is_paperwork, name_within
 from spacy_cner.corpus.tally import Invalid, Tally
 from spacy_cner.errors import CnerError
+from spacy_cner.io.paths import is_dir, is_file, readable
 
 # In the order in which they are tried: the more particular first.
 FORMATS: dict[str, ModuleType] = {
@@ -50,7 +51,7 @@ def _annotations(path: Path) -> Path | None:
     """The file that would hold a note's entities, if `path` is only a note."""
     if path.name.endswith(".txt" + ccks_folder.NOTE_SUFFIX):
         return path.with_name(path.name.removesuffix(ccks_folder.NOTE_SUFFIX))
-    if path.suffix == ".txt" and (pair := path.with_suffix(".ann")).is_file():
+    if path.suffix == ".txt" and is_file(pair := path.with_suffix(".ann")):
         return pair
     return None
 
@@ -78,7 +79,7 @@ def _read_file(source: Source, format: str | None) -> Iterator[Record]:
     if format is None:
         if source.head:
             cause = f"not labelled text in a known format ({', '.join(FORMATS)}; see --format)"
-            tally.reject(str(source.path), cause)
+            tally.reject(source.shown, cause)
         tally.remark("Empty files", not source.head)
         return
     tally.formats[format] += 1
@@ -86,7 +87,7 @@ def _read_file(source: Source, format: str | None) -> Iterator[Record]:
         try:
             check_record(record)
         except Invalid as cause:
-            tally.reject(f"{source.path}, record {number}", cause)
+            tally.reject(f"{source.shown}, record {number}", cause)
             continue
         if record.text:
             yield record
@@ -110,11 +111,11 @@ def read_files(
         if _annotations(path):
             notes.append(path)
         else:
-            source = Source(path, path.relative_to(root).as_posix(), encoding, tally, used)
+            source = Source(path, name_within(root, path), encoding, tally, used)
             records += _read_file(source, format)
     for note in notes:
         if note not in used:
-            tally.reject(str(note), "no file gives this note's entities")
+            tally.reject(readable(str(note)), "no file gives this note's entities")
     return records
 
 
@@ -139,11 +140,11 @@ def read_corpus(
     format = format and format.lower()
     if format is not None and format not in FORMATS:
         raise CnerError(f"{format!r} is not a format. Choose from: {', '.join(FORMATS)}.")
-    if path.is_dir():
+    if is_dir(path):
         root, files = path, corpus_files(path, tally)
-    elif path.is_file():
+    elif is_file(path):
         pair = _annotations(path)
-        root, files = path.parent, [pair if pair and pair.is_file() else path]
+        root, files = path.parent, [pair if pair and is_file(pair) else path]
     else:
         raise CnerError(f"{path}: no such file or folder.")
     records = read_files(files, root, tally, format=format, encoding=encoding)

@@ -47,11 +47,15 @@ class Record:
         pieces = entity.fragments
         return not (pieces and any(self.text[a[1] : b[0]].strip() for a, b in pairwise(pieces)))
 
+    @property
+    def unbroken(self) -> list[Entity]:
+        return [e for e in self.entities if not e.fragments or self.is_unbroken(e)]
+
     @cached_property
     def flat(self) -> tuple[Entity, ...]:
         """The longest unbroken entities that do not overlap, in order."""
         if all(a.end <= b.start for a, b in pairwise(self.entities)):
-            return tuple(filter(self.is_unbroken, self.entities))
+            return tuple(self.unbroken)
         taken = bytearray(len(self.text))
         kept = []
         for entity in sorted(self.entities, key=lambda e: e.start - e.end):

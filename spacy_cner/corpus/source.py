@@ -7,6 +7,7 @@ from pathlib import Path
 
 from spacy_cner.corpus.tally import Tally
 from spacy_cner.io.decoding import read_text
+from spacy_cner.io.paths import inherit_privacy, is_dir, readable, walk
 
 
 @dataclass
@@ -28,36 +29,48 @@ class Source:
         """Enough of the text to tell its format."""
         return self.text.lstrip()[:20_000]
 
+    @cached_property
+    def shown(self) -> str:
+        return readable(str(self.path))
+
     def where(self, line: int) -> str:
-        return f"{self.path!s}, line {line}"
+        return f"{self.shown}, line {line}"
 
     def companion(self, path: Path) -> str:
         """The text that this file's annotations point into."""
         self.companions.add(path)
+        inherit_privacy(path)
         return read_text(path, self.encoding)
 
 
-def _natural(path: Path) -> tuple[list[str], str]:
-    name = path.as_posix()
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)], name
+def name_within(folder: Path, path: Path) -> str:
+    """A file's path inside a folder, as its user sees it and the same on every system."""
+    return "/".join(map(readable, path.parts[len(folder.parts) :]))
 
 
-def _is_litter(name: str) -> bool:
-    return name.startswith((".", "~$")) or name.lower() in ("__macosx", "thumbs.db", "desktop.ini")
+def _natural(name: str) -> list[tuple[list[str], str]]:
+    """A key that puts 9 before 10."""
+    return [
+        (
+            [piece.zfill(20) if piece.isdigit() else piece for piece in re.split(r"(\d+)", part)],
+            part,
+        )
+        for part in name.split("/")
+    ]
 
 
 def files_under(folder: Path) -> list[Path]:
-    """Files in the same order on every system, less those that systems and editors leave."""
+    """The files at any depth, in the same order on every system. Links to folders are followed."""
     files: list[Path] = []
-    if folder.is_dir():
-        for path in sorted(folder.iterdir(), key=lambda path: _natural(Path(path.name))):
-            if not _is_litter(path.name):
-                files += files_under(path) if path.is_dir() else [path]
+    for _, path in sorted(walk(folder) if is_dir(folder) else (), key=lambda x: _natural(x[0])):
+        if isinstance(path, OSError):
+            raise path
+        files += files_under(path) if is_dir(path) else [path]
     return files
 
 
 def is_paperwork(path: Path) -> bool:
     """Whether a file describes a corpus and is no part of it."""
     return path.suffix.lower() in (".md", ".conf") or bool(
-        re.match(r"readme|licen[cs]e|说明", path.name, re.IGNORECASE)
+        re.match(r"readme|licen[cs]e|说明", readable(path.name), re.IGNORECASE)
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from spacy_cner.corpus.groups import share_of
 from spacy_cner.corpus.record import Record
+from spacy_cner.corpus.source import name_within
 from spacy_cner.corpus.tally import Tally
 from spacy_cner.errors import CnerError
 
@@ -20,7 +21,7 @@ _LOOK_ALIKES = re.compile("latest|contest|intestin|device|invalid|strain(?!ing)"
 
 def split_of(path: Path, folder: Path) -> str | None:
     """The split named by the outermost part of a file's path that names one."""
-    for part in path.relative_to(folder).parts:
+    for part in name_within(folder, path).split("/"):
         name = _LOOK_ALIKES.sub("-", part.lower())
         found = [split for split, pattern in _NAMES.items() if pattern.search(name)]
         if len(found) > 1:

@@ -1,89 +1,110 @@
-"""Unlabelled notes, each with the group that privacy thresholds count."""
+"""Unlabelled notes in any format that `annotate` reads, each with its group."""
 
-import csv
-import io
+import json
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from spacy_cner.corpus.formats.json_rows import Row, is_json, rows
-from spacy_cner.corpus.groups import group_of_fields, patient_group
+from spacy_cner.corpus.groups import (
+    PATIENT_FIELDS,
+    group_of_fields,
+    group_of_text,
+    patient_group,
+    patient_in,
+)
 from spacy_cner.corpus.reading import check_record, corpus_files
 from spacy_cner.corpus.record import Record
-from spacy_cner.corpus.source import Source
-from spacy_cner.corpus.tally import Invalid, Tally
+from spacy_cner.corpus.source import name_within
+from spacy_cner.corpus.tally import Tally
 from spacy_cner.errors import CnerError
-from spacy_cner.io.decoding import filled_lines
+from spacy_cner.io.notes import EXTENSIONS, Columns, Note, read_notes
+from spacy_cner.io.rows import Source
 
 # A text file may be one note in many lines, or many notes. Counting each line as a patient
 # would let a name that one note repeats pass for a common word, so lines are taken in long runs.
 RUN_CHARACTERS = 10_000
-_TEXT_KEYS = ("text", "originaltext", "note", "content", "文本", "内容", "正文", "病历")
+_TEXT_COLUMNS = ("text", "originalText", "note", "content", "文本", "内容", "正文", "病历")
+_PATIENT_COLUMNS = (*PATIENT_FIELDS, "patientid", "patient-id")
+_OPTIONAL: Any = (("group",), ("meta",), ("data",))
+_COLUMNS = Columns(_TEXT_COLUMNS, ("id", *_PATIENT_COLUMNS), _PATIENT_COLUMNS, _OPTIONAL)
 
 
-def _text_key(names: list[str]) -> str | None:
-    keys = {name.strip().lower(): name for name in names}
-    return next((keys[key] for key in _TEXT_KEYS if key in keys), None)
+def _notes(path: Path, encoding: str | None, tally: Tally) -> tuple[str, list[Note]]:
+    """A file's format and its notes. A file that is not a table has a note on each line."""
+
+    def notify(message: str) -> None:
+        tally.remark(message, "--id" not in message)  # Unlabelled notes need no ids.
+
+    kind = EXTENSIONS.get(path.suffix.lower(), "text")
+    if kind == "text":
+        # CCKS publishes JSON Lines as .txt.
+        start = "".join(islice(filter(str.strip, Source(path, None, encoding).lines()), 3))
+        kind = "jsonl" if "".join(start[:99].split()).startswith(('{"', '[{"')) else "lines"
+    source, notes = Source(path, kind, encoding, notify), []
+    try:
+        for item in read_notes(source, _COLUMNS):
+            if isinstance(item, Note):
+                notes.append(item)
+            else:
+                tally.reject(f"{source}, {item.place}", item.cause)
+    except CnerError as error:
+        if "has no column" in str(error):
+            raise CnerError(
+                f"{source}: no column is headed {' or '.join(_TEXT_COLUMNS)}."
+            ) from None
+        if "holds no notes" not in str(error):
+            raise
+    return kind, notes
 
 
-def _table(source: Source) -> Iterator[tuple[int, str, Row]]:
-    csv.field_size_limit(max(csv.field_size_limit(), min(len(source.text), 2**31 - 1)))
-    for separator in ",\t;":
-        reader = csv.reader(io.StringIO(source.text, newline=""), delimiter=separator, strict=True)
-        heading: list[str] = []
+def _group_of_row(note: Note) -> str:
+    group, meta, data = note.kept
+    row: dict[str, Any] = {"patient": note.patient, "group": group}
+    for key, cell in (("meta", meta), ("data", data)):
         try:
-            for row in reader:
-                if not heading:
-                    heading = row if _text_key(row) else []
-                    if not heading and reader.line_num > 10:
-                        break
-                elif any(cell.strip() for cell in row[len(heading) :]):
-                    source.tally.reject(source.where(reader.line_num), "more cells than headings")
-                elif any(cell.strip() for cell in row):
-                    cells = dict(zip(heading, row, strict=False))
-                    yield reader.line_num, source.where(reader.line_num), cells
-        except csv.Error as error:
-            if heading:
-                raise CnerError(f"{source.where(reader.line_num)}: {error}.") from None
-        if heading:
-            return
-    raise CnerError(f"{source.path}: no column is headed {' or '.join(_TEXT_KEYS)}.")
+            row[key] = cell.startswith("{") and json.loads(cell)
+        except ValueError, RecursionError:
+            continue
+    return group_of_fields(row)
 
 
-def _notes(source: Source, patient: str | None, run_characters: int) -> Iterator[Record]:
-    if is_json(source) or source.path.suffix.lower() in (".csv", ".tsv"):
-        for number, where, row in rows(source) if is_json(source) else _table(source):
-            with source.tally.checking(where):
-                text = row.get(_text_key(list(row)) or "text")
-                if not isinstance(text, str):
-                    raise Invalid('"text" is missing or is not text')
-                name = f"{source.name}:{number}"
-                yield Record(name, text.strip(), group_of_fields(row) or patient or name)
-        return
-    group, size = "", run_characters
-    for number, line in filled_lines(source.text):
-        name = f"{source.name}:{number}"
-        if size >= run_characters:
-            group, size = name, 0
+def _groups_of_lines(lines: list[str]) -> Iterator[str]:
+    """One group for a file that opens with its only patient's number, else one for each run."""
+    patient = patient_in("\n".join(lines[:20])[:500])
+    whole = patient and set(map(patient_in, lines)) <= {patient, ""}
+    start = size = 0
+    for end, line in enumerate(lines, 1):
         size += len(line)
-        yield Record(name, line.strip(), patient or group)
+        if end == len(lines) or (size >= RUN_CHARACTERS and not whole):
+            yield from [group_of_text("\n".join(lines[start:end]))] * (end - start)
+            start, size = end, 0
 
 
 def read_unlabelled(
     folder: Path, tally: Tally, encoding: str | None = None, *, note_a_line: bool = False
 ) -> list[Record]:
-    """Text files, JSON Lines and CSV. A sub-folder is one patient."""
-    notes: dict[str, Record] = {}
+    """Each distinct note. A sub-folder is one patient, unless it holds Parquet parts."""
+    records: dict[str, Record] = {}
     for path in corpus_files(folder, tally):
-        parts = path.relative_to(folder).parts
-        patient = patient_group(parts[0]) if len(parts) > 1 else None
-        source = Source(path, "/".join(("unlabelled", *parts)), encoding, tally)
-        if not source.head:
-            continue
-        for note in _notes(source, patient, 0 if note_a_line else RUN_CHARACTERS):
-            with tally.checking(note.id):
-                check_record(note)
-                tally.remark("Unlabelled texts that repeat another, kept once", note.text in notes)
-                tally.remark("Records with no text, left out", not note.text)
-                if note.text:
-                    notes.setdefault(note.text, note)
-    return list(notes.values())
+        name = name_within(folder, path)
+        kind, notes = _notes(path, encoding, tally)
+        patient = patient_group(name.split("/")[0]) if "/" in name and kind != "parquet" else ""
+        texts = [note.text.strip() for note in notes]
+        if kind != "lines":
+            groups = [_group_of_row(note) or patient for note in notes]
+        else:
+            groups = (
+                [patient] * len(texts) if patient or note_a_line else [*_groups_of_lines(texts)]
+            )
+        for note, text, group in zip(notes, texts, groups, strict=True):
+            if not text:
+                tally.remark("Records with no text, left out")
+            elif text in records:
+                tally.remark("Unlabelled texts that repeat another, kept once")
+            else:
+                record = Record(f"unlabelled/{name} {note.place}", text, group)
+                with tally.checking(record.id):
+                    check_record(record)
+                    records[text] = record
+    return list(records.values())

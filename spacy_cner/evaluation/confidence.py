@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from spacy_cner.evaluation.alignment import CORRECT, Match
+from spacy_cner.evaluation.pairing import CORRECT, Match
 
 BINS = 10
 

@@ -12,7 +12,8 @@ from jinja2 import Environment, StrictUndefined
 
 from spacy_cner.colours import colour_of
 from spacy_cner.evaluation import summary
-from spacy_cner.evaluation.alignment import (
+from spacy_cner.evaluation.markup import STYLE, highlight
+from spacy_cner.evaluation.pairing import (
     BOUNDARY,
     CORRECT,
     ERROR_KINDS,
@@ -21,7 +22,6 @@ from spacy_cner.evaluation.alignment import (
     SPURIOUS,
     Match,
 )
-from spacy_cner.evaluation.markup import STYLE, highlight
 from spacy_cner.evaluation.results import Result
 
 COMMON_ERRORS = 10

@@ -9,7 +9,7 @@ from spacy.language import Language
 
 from spacy_cner.corpus import Record
 from spacy_cner.errors import CnerError
-from spacy_cner.evaluation.alignment import Match, match
+from spacy_cner.evaluation.pairing import Match, match
 from spacy_cner.pipeline.attributes import CONFIDENCE
 from spacy_cner.text.entity import Entity
 
@@ -47,7 +47,9 @@ def predict(nlp: Language, records: Sequence[Record]) -> Iterator[list[Entity]]:
     docs = nlp.pipe(record.text for record in records)
     for record, doc in zip(records, docs, strict=True):
         if doc.text != record.text:
-            raise CnerError(f"{record.where}: the pipeline changed the text, so offsets cannot match.")
+            raise CnerError(
+                f"{record.where}: the pipeline changed the text, so offsets cannot match."
+            )
         yield [Entity(e.start_char, e.end_char, e.label_, CONFIDENCE.get(e)) for e in doc.ents]
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from spacy_cner.evaluation.alignment import BOUNDARY, CORRECT, ERROR_KINDS, Match
 from spacy_cner.evaluation.confidence import calibration, precision_recall_curve
+from spacy_cner.evaluation.pairing import BOUNDARY, CORRECT, ERROR_KINDS, Match
 from spacy_cner.evaluation.results import Result
 from spacy_cner.evaluation.tokens import token_scores
 

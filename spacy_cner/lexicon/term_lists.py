@@ -1,13 +1,13 @@
 """Term lists as people save them."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from spacy_cner.errors import CnerError
-from spacy_cner.io.decoding import filled_lines, read_text
+from spacy_cner.io.rows import Table
+from spacy_cner.io.tables import load_tables
 from spacy_cner.text.label_names import CCKS_LABELS
 
 MAX_LINE_CHARACTERS = 10_000
@@ -24,51 +24,43 @@ _OTHER_HEADING = re.compile(r"(\w+[ _])?(code|id|freq|frequency|count)|.{0,6}编
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?%?", re.I)
 _CODE = re.compile(r"[A-Z]{0,2}\d\d[\dA-Z.+*†/ -]*", re.I)
 _CHINESE = re.compile("[\u3400-\u9fff]")
+_MARKER = re.compile(r"[A-Z]{2}[1-9]\d\d?", re.I)
+_LINE_BREAK, _BREAK = re.compile(r"[\r\n]"), re.compile(r"[\t\r\n]+")
 _KNOWN_LABELS = {*CCKS_LABELS.values(), "疾病和诊断", "解剖部位", "药物", "手术"}
 
 
-def _separator(lines: list[str], path: Path) -> str | None:
-    """Terms hold commas and spaces too, so these part columns only if most lines have them."""
-    is_csv, tabs = path.suffix.lower() == ".csv", sum("\t" in line for line in lines)
-    counts = {mark: sum(mark in line for line in lines) for mark in ",;|，"}
-    mark = max(counts, key=lambda mark: counts[mark])
-    if tabs and not (is_csv and counts[mark] > tabs):
-        return "\t"
-    if 2 * counts[mark] > len(lines) or (is_csv and mark == "," and counts[mark]):
-        return mark
-    # "CA 125" and "维生素 C" are terms; "糖尿病 120" and "E11 糖尿病" are rows.
+def _is_spaced(lines: list[str]) -> bool:
+    """Whether spaces part columns: "CA 125" and "维生素 C" are terms, and "糖尿病 120" is a row."""
     rows = [line.split() for line in lines if _CHINESE.search(line)]
     spaced = [
         len(row) > 1 and bool(_CODE.fullmatch(row[0]) or not re.fullmatch(r"[A-Z]\d{0,2}", row[-1]))
         for row in rows
     ]
-    return " " if 3 * sum(spaced) > 2 * len(rows) else None
+    return 3 * sum(spaced) > 2 * len(rows)
 
 
 def _mostly(test: Callable[[str], object], cells: Collection[str]) -> bool:
     return 2 * sum(bool(test(cell)) for cell in cells) > len(cells)
 
 
-def _rows(path: Path, encoding: str | None) -> list[list[str]]:
-    lines = []
-    for number, line in filled_lines(read_text(path, encoding)):
+def _rows(table: Table, path: Path) -> list[list[str]]:
+    rows = []
+    for row in table.rows:
+        line = "".join(row.cells)
         if len(line) > MAX_LINE_CHARACTERS:
-            raise CnerError(f"{path}, line {number}: too long for a list of one term a line.")
-        if not line.startswith(("#", "sep=")):
-            lines.append(line)
-    separator = _separator(lines, path)
-    if separator == " " and _mostly(_CODE.fullmatch, [line.split()[0] for line in lines]):
-        rows = [line.split(None, 1) for line in lines]
-    elif separator == " ":
-        widths = Counter(len(line.split()) for line in lines)
-        width = max(2, min(widths, key=lambda width: (-widths[width], width)))
-        rows = [line.rsplit(None, width - 1) for line in lines]
-    else:
-        # A line at a time, so that a stray quote cannot swallow the lines after it.
-        dialect = {"delimiter": separator or "\t", "skipinitialspace": True}
-        rows = [next(csv.reader([line], **dialect)) for line in lines]  # type: ignore[arg-type]
-    rows = [[cell.replace("\t", " ").strip() for cell in row] for row in rows]
-    return [row for row in rows if any(row)]
+            raise CnerError(f"{path}, {table.place(row)}: too long for a list of one term a line.")
+        if table.separator and _LINE_BREAK.search(line.strip()):
+            raise CnerError(f"{path}, {table.place(row)}: a quotation mark opens and joins lines.")
+        if not row.cells[0].startswith("#"):
+            rows.append([_BREAK.sub(" ", cell).strip() for cell in row.cells])
+    lines = [row[0] for row in rows]
+    if not (table.separator and all(len(row) == 1 for row in rows) and _is_spaced(lines)):
+        return rows
+    if _mostly(_CODE.fullmatch, [line.split()[0] for line in lines]):
+        return [line.split(None, 1) for line in lines]
+    widths = Counter(len(line.split()) for line in lines)
+    width = max(2, min(widths, key=lambda width: (-widths[width], width)))
+    return [line.rsplit(None, width - 1) for line in lines]
 
 
 def _is_heading(row: list[str]) -> bool:
@@ -89,9 +81,13 @@ def _columns(heading: list[str], rows: list[list[str]]) -> tuple[int, int | None
                 columns.setdefault(index, set()).add(cell)
     label = next((i for i, cell in enumerate(heading) if _LABEL_HEADING.fullmatch(cell)), None)
     free = [i for i in sorted(columns) if i != label and not columns[i] <= _KNOWN_LABELS]
+    # Labels repeat, and terms do not.
+    free = [i for i in free if 2 * len(columns[i]) > len(rows)] or free
     # E11 is a code beside a column of names, but CA125 is a term beside a column of labels.
     if any(_mostly(_CHINESE.search, columns[i]) for i in free):
         codes = [i for i in free if _mostly(_CODE.fullmatch, columns[i])]
+        if len(rows) <= MAX_LABELS:
+            codes = [i for i in codes if not _mostly(_MARKER.fullmatch, columns[i])]
         free = [i for i in free if i not in codes]
         columns = {i: cells for i, cells in columns.items() if i not in codes}
     named = [i for i, cell in enumerate(heading) if _TERM_HEADING.fullmatch(cell)]
@@ -103,17 +99,21 @@ def _columns(heading: list[str], rows: list[list[str]]) -> tuple[int, int | None
     return term, label
 
 
-def read_terms(path: Path, encoding: str | None = None) -> list[tuple[str, str | None]]:
-    """Each distinct term with its label, or None, in the file's order."""
-    rows = _rows(Path(path), encoding)
+def read_terms(
+    path: Path, encoding: str | None = None, notify: Callable[[str], object] = lambda message: None
+) -> list[tuple[str, str | None]]:
+    """Each distinct term with its label, or None, in the order of the file and its sheets."""
+    tables = load_tables(Path(path), encoding, notify)
+    return list(dict.fromkeys(term for table in tables for term in _terms(_rows(table, path))))
+
+
+def _terms(rows: list[list[str]]) -> Iterator[tuple[str, str | None]]:
     # A heading is the table's first row. Only a title, in a cell of its own, may stand above it.
     first = next((index for index, row in enumerate(rows[:5]) if sum(map(bool, row)) > 1), 1)
     start = max((i + 1 for i, row in enumerate(rows[: first + 1]) if _is_heading(row)), default=0)
     heading = rows[start - 1] if start else []
     term, label = _columns(heading, rows[start:])
-    terms: list[tuple[str, str | None]] = []
     for row in rows[start:]:
         if term < len(row) and row[term]:
             cell = row[label] if label is not None and label < len(row) else ""
-            terms.append((row[term], cell if cell and not _NUMBER.fullmatch(cell) else None))
-    return list(dict.fromkeys(terms))
+            yield row[term], cell if cell and not _NUMBER.fullmatch(cell) else None

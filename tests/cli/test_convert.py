@@ -6,7 +6,8 @@ from spacy.cli import app
 from typer.testing import CliRunner
 
 import spacy_cner.cli  # noqa: F401
-from spacy_cner.corpus.docbin import read_docbin
+from spacy_cner.corpus import Entity, Record
+from spacy_cner.corpus.docbin import read_docbin, write_docbin
 
 
 def convert(*args):
@@ -57,13 +58,50 @@ def test_a_bad_record_leaves_the_old_output_unless_it_is_skipped(corpus, tmp_pat
     corpus.write_bytes(corpus.read_bytes() + '{"originalText": "张某胃痛", "entities": 3}'.encode())
     out = tmp_path / "out.spacy"
     out.write_bytes(b"earlier")
-    result = convert(corpus, out)
+    result = convert(corpus, out, "--overwrite")
     assert result.exit_code == 1 and out.read_bytes() == b"earlier"
     assert f"{corpus}, line 2" in result.output and "张某" not in result.output
     assert sorted(tmp_path.iterdir()) == sorted([corpus, out])
-    result = convert(corpus, out, "--skip-invalid")
+    result = convert(corpus, out, "--skip-invalid", "--overwrite")
     assert "Invalid records skipped: 1" in result.output and f"{corpus}, line 2" in result.output
     assert len(read_docbin(out)) == 1
+
+
+@pytest.mark.parametrize("name", ["a.spacy", "a.bio", "a.jsonl", "a.json"])
+def test_an_existing_file_is_replaced_only_with_overwrite(name, corpus, tmp_path):
+    (out := tmp_path / name).write_bytes(b"corrections")
+    result = convert(corpus, out)
+    assert result.exit_code == 1 and "--overwrite" in result.output
+    assert out.read_bytes() == b"corrections"
+    assert convert(corpus, out, "--overwrite").exit_code == 0 and out.read_bytes() != b"corrections"
+
+
+@pytest.mark.parametrize("tool", ["doccano", "label-studio", "label-studio-min"])
+def test_offsets_and_the_patient_survive_correction(tool, tmp_path):
+    note = Record("ZY1", "𬌗面龋坏，予阿莫西林口服。", "patient 7", (Entity(6, 10, "DRUG", 0.5),))
+    write_docbin([note], tmp_path / "predicted.spacy")
+    out = tmp_path / ("tasks.jsonl" if tool == "doccano" else "tasks.json")
+    convert(tmp_path / "predicted.spacy", out)
+    imported = json.loads(out.read_bytes())
+    if tool == "doccano":
+        assert imported["label"] == [[7, 11, "DRUG"]]
+        exported = {"id": 1, **imported, "Comments": []}
+    else:
+        # Predictions that nobody has accepted are no answers.
+        assert "no finished annotation" in convert(out, tmp_path / "early.spacy").output
+        [task] = imported
+        [result] = task["predictions"][0]["result"]
+        assert result == {
+            "id": "e0", "from_name": "label", "to_name": "text", "type": "labels", "score": 0.5,
+            "value": {"start": 6, "end": 10, "text": "阿莫西林", "labels": ["DRUG"]},
+        }  # fmt: skip
+        exported = [task | {"annotations": [{"result": [result]}]}]
+        if tool.endswith("min"):
+            exported = [task["data"] | {"id": 1, "label": [result["value"]], "annotation_id": 1}]
+    (tmp_path / "export").write_text(json.dumps(exported), "utf-8")
+    convert(tmp_path / "export", tmp_path / "corrected.spacy")
+    [record] = read_docbin(tmp_path / "corrected.spacy")
+    assert (record.group, record.entities) == ("patient 7", (Entity(6, 10, "DRUG"),))
 
 
 def test_format_and_encoding_override_what_the_content_suggests(tmp_path):

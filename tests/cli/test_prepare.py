@@ -6,7 +6,10 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+import openpyxl
+import pyarrow
 import pytest
+from pyarrow import parquet
 from spacy.cli import app
 from typer.testing import CliRunner
 
@@ -355,6 +358,42 @@ def test_unlabelled_notes_are_grouped_by_patient(mine):
     assert sorted(map(len, groups.values())) == [1, 1, 1, 2, 20, 20, 20]
 
 
+def test_unlabelled_notes_come_in_every_format_that_annotate_reads(mine):
+    def rows(text):
+        return [{"Patient ID": 7, "正文": f"{text}一"}, {"Patient ID": 8, "正文": f"{text}二"}]
+
+    folder = Path("data/mine/unlabelled")
+    write(folder / "a.json", json.dumps(rows("甲"), indent=1))
+    write(folder / "b.tsv", "Patient ID\t正文\n7\t乙一\n8\t乙二\n", "gbk")
+    cells = "<tr><td>Patient ID<td>正文<tr><td>7<td>丙一<tr><td>8<td>丙二"
+    write(folder / "c.xls", f"<table>{cells}</table>")
+    book = openpyxl.Workbook()
+    for row in [rows("")[0].keys(), *(row.values() for row in rows("丁"))]:
+        book.active.append(list(row))
+    book.copy_worksheet(book.active).sheet_state = "hidden"
+    book.save(folder / "d.xlsx")
+    (folder / "e.parquet").mkdir()
+    parquet.write_table(pyarrow.Table.from_pylist(rows("戊")), folder / "e.parquet/part-0.parquet")
+    nested = ({"originalText": row["正文"], "meta": row} for row in rows("己"))
+    write(folder / "f.txt", lines(nested))
+    write(folder / "empty.csv", "正文\n")
+    assert "hidden" in prepare()
+    assert unlabelled() == {
+        row["正文"]: f"patient {row['Patient ID']}" for text in "甲乙丙丁戊己" for row in rows(text)
+    }
+
+
+def test_files_that_give_one_record_number_are_one_group(mine):
+    for n in range(5):
+        write(f"data/mine/unlabelled/{n}.txt", f"住院号：\n0020311\n{note(100 + n)}")
+    write(
+        "data/mine/unlabelled/long.txt", "\n".join(["住院号:20311", *map(note, range(200, 2000))])
+    )
+    write("data/mine/unlabelled/masked.txt", "住院号：000000")
+    prepare()
+    assert sorted(group[:7] for group in set(unlabelled().values()))[1:] == ["patient"]
+
+
 def test_copies_of_held_out_records_reach_neither_training_nor_pretraining():
     short, long, dev = note(100) + "CT", note(101, 150), note(102)
     sentences, lined = (
@@ -403,11 +442,12 @@ def test_checks_give_positions_and_no_text():
         ("test.jsonl", doccano(map(note, range(20))), "train set has no entities"),
         ("train_test.jsonl", doccano([note(70)]), "names both train and test"),
         ("dev.bio", "胃 B-A\n炎 ?\n", "dev.bio, line 2"),
-        ("unlabelled/a.jsonl", lines([{"body": "胃炎"}]), 'a.jsonl, line 1: "text" is missing'),
+        ("unlabelled/a.jsonl", lines([{"body": "胃炎"}]), "no column is headed text"),
+        ("unlabelled/a.jsonl", lines([{"text": "胃"}, {"id": 2}]), "a.jsonl, line 2: the text is"),
         ("unlabelled/a.csv", "id,body\n1,胃炎\n", "no column is headed text"),
         ("label-map.txt", "DISEASE\n", "label-map.txt, line 1"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_bad_data_leaves_the_earlier_output(name, text, message, mine):
     prepare()

@@ -52,6 +52,10 @@ CORPORA = {
     },
     "bio in three columns": {"a.txt": tagged("{char} NN {tag}")},
     "bio in numbered rows": {"a.txt": tagged("{n}\t{char}\t{tag}")},
+    "bio with an id first": {"a.txt": tagged("s1\t{char}\t{tag}")},
+    "bio with a name first": {"a.txt": tagged("入院记录\t{char}\t{tag}")},
+    "bio with two ids first": {"a.csv": tagged("病历7,{n},{char},{tag}")},
+    "bio with numbers and spaces": {"a.txt": tagged("{n} {char} {tag}")},
     "bio with positions": {"a.txt": tagged("{char}0\t{tag}")},
     "bio as a spreadsheet": {"a.csv": "标注数据,\n字符,标签\n" + tagged("{char},{tag}") + ",\n"},
     "bio with a note mark": {"a.conll": "-DOCSTART- -X- O\n\n" + tagged("{char} -X- _ {tag}")},
@@ -361,12 +365,176 @@ def test_prodigy_keeps_only_accepted_and_complete_tasks(tmp_path):
     assert "line 5: a yes-or-no answer" in tally.skipped[0]
 
 
-def test_doccano_offsets_that_may_be_miscounted_are_reported(tmp_path):
+RARE = "𬌗面龋坏，予阿莫西林口服。"
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"label": [[7, 11, "DRUG"]]},
+        {"id": 1, "label": [[7, 11, "DRUG"]], "group": "patient 1", "Comments": []},
+        {"entities": [{"start_offset": 7, "end_offset": 11, "label": "DRUG"}]},
+        {"id": 1, "cats": [], "entities": [[7, 11, "DRUG"]]},
+        {"entities": [{"start": 7, "end": 11, "label": "DRUG", "text": "阿莫西林"}]},
+        # Scripts count characters, as did the first release's files for doccano.
+        {"entities": [[6, 10, "DRUG"]]},
+        {"entities": [{"start": 6, "end": 10, "label": "DRUG"}]},
+        {"label": [[6, 10, "DRUG"]], "group": "patient 1"},
+    ],
+    ids=range(8),
+)
+def test_doccano_counts_utf_16_units(fields, tmp_path):
+    records, _ = read_corpus(save(tmp_path, {"a.jsonl": dumps({"text": RARE} | fields)}))
+    assert found(records) == [[("阿莫西林", "DRUG")]]
+
+
+def test_doccano_offsets_that_cannot_be_trusted(tmp_path):
+    rows = [{"id": 1, "text": text, "label": [[3, 4, "A"]]} for text in ("头\r\n舌", "口面𬌗舌")]
+    _, tally = read_corpus(save(tmp_path, {"a": "".join(map(dumps, rows))}), skip_invalid=True)
+    assert "after CRLF" in next(iter(tally.remarks))
+    assert "line 2: an entity begins or ends inside a character" in tally.skipped[0]
+
+
+def test_a_doccano_teams_unlabelled_rows_are_left_out(tmp_path):
+    def export(*labels):
+        rows = zip(["胃痛", "肝区不适", "肺炎"], labels, strict=True)
+        return "".join(dumps({"id": n, "text": t, "label": x}) for n, (t, x) in enumerate(rows))
+
+    one = [[0, 1, "A"]]
+    files = {"admin": export([], [], []), "li": export(one, [], []), "wang": export([], one, [])}
+    records, tally = read_corpus(save(tmp_path, {f"{k}.jsonl": v for k, v in files.items()}))
+    assert found(records) == [[("胃", "A")], [("肝", "A")]]
+    assert tally.remarks == {"doccano rows that nobody has labelled, left out": 7}
+
+
+@pytest.mark.parametrize("key", ["text", "mention", "entity", "word"])
+@pytest.mark.parametrize(
+    ("text", "entities", "start", "end", "label"),
+    [
+        ("text", "entities", "start", "end", "label"),
+        ("text", "entities", "start", "end", "type"),
+        ("text", "entities", "start_idx", "end_idx", "type"),
+        ("text", "spans", "start", "end", "label"),
+        ("originalText", "entities", "start_pos", "end_pos", "label_type"),
+    ],
+)
+def test_a_mention_under_any_key_settles_the_end(key, text, entities, start, end, label, tmp_path):
+    def read(last):
+        row = {text: "患者胃痛三天", entities: [{start: 2, end: last, label: "S", key: "胃痛"}]}
+        return found(read_corpus(save(tmp_path, {"a.json": dumps(row)}))[0])
+
+    assert read(3) == read(4) == [[("胃痛", "S")]]
+    with pytest.raises(CnerError, match="does not match its mention"):
+        read(5)
+
+
+def test_json_entities_keep_their_codes_and_attributes_and_texts_their_categories(tmp_path):
+    entity = {"start": 1, "end": 3, "label": "D", "confidence": 0.5, "assertion": "absent"}
     rows = [
-        {"text": text, "label": [[3, 4, "A"]]} for text in ("𬌗面及舌", "头\r\n舌", "口面及舌𬌗")
+        {"text": "无胃炎", "patient": 7, "ents": [entity | {"kb_id": "K29.7"}], "cats": ["入院"]},
+        {"text": "好转", "ents": [], "cats": ["出院"]},
     ]
-    _, tally = read_corpus(save(tmp_path, {"a": "".join(map(dumps, rows))}))
-    assert list(tally.remarks.values()) == [2]
+    (first, _), _ = read_corpus(save(tmp_path, {"a.jsonl": "".join(map(dumps, rows))}))
+    assert first.entities == (Entity(1, 3, "D", 0.5, (), "K29.7", (("assertion", "absent"),)),)
+    assert (first.group, first.cats) == ("patient 7", {"入院": 1.0, "出院": 0.0})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "患 者 胃 痛\tO O B-A O\n",
+        "患者胃痛\tO O B-A O\n胃痛两天\tB-A O O O\n好\tO\n",
+        "text_a\tlabel\n患\2者\2胃\2痛\tO\2O\2B-A\2O\n",
+        "患/O 者/O 胃/B-A 痛/O\n",
+        "患 O 者 O 胃 B-A 痛 O\n",
+        "患 者 胃 痛\nO O B-A O\n",
+        "text,tags\n患者胃痛,O O B-A O\n",
+    ],
+    ids=range(7),
+)
+def test_bio_with_a_sentence_a_line_is_refused_by_name(text, tmp_path):
+    with pytest.raises(CnerError, match=r"a\.txt: BIO with a sentence on each line"):
+        read_corpus(save(tmp_path, {"a.txt": text}), skip_invalid=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "texts"),
+    [
+        ('胃,B-A\n,,O\n",O\n",",O\n;,O\n痛,O\n', ['胃,",;痛']),
+        ("1,胃,B-A\n2,,,O\n3,,O\n4,痛,O\n", ["胃, 痛"]),
+        ("7 胃 B-A\n7 痛 O\n8 肝 B-A\n8 大 O\n", ["胃痛", "肝大"]),
+        ("id,word,tag\nSentence: 1,胃,B-A\n,痛,O\nSentence: 2,肝,B-A\n,大,O\n", ["胃痛", "肝大"]),
+    ],
+    ids=range(4),
+)
+def test_bio_separators_as_tokens_and_ids_of_sentences(text, texts, tmp_path):
+    records, _ = read_corpus(save(tmp_path, {"a.csv": text}))
+    assert [record.text for record in records] == texts
+    assert found(records) == [[(text[0], "A")] for text in texts]
+
+
+def test_label_studios_text_is_the_field_that_holds_its_mentions(tmp_path):
+    def task(note, result):
+        data = {"text": "入院记录", "诊断": "胃炎", "正文": note}
+        return {"data": data, "annotations": [{"result": result}]}
+
+    records, _ = read_corpus(save(tmp_path, {"a": dumps([task("好转", []), task(TEXT, RESULT)])}))
+    assert [(record.text, len(record.entities)) for record in records] == [("好转", 0), (TEXT, 3)]
+
+
+def test_label_studios_choices_are_attributes_and_categories(tmp_path):
+    region = {"start": 2, "end": 3, "text": "胃", "choices": ["absent"]}
+    choices = [
+        {"from_name": "assertion", "type": "choices", "value": region},
+        {"from_name": "kind", "type": "choices", "value": {"choices": ["入院记录"]}},
+    ]
+    task = {"data": {"text": TEXT}, "annotations": [{"result": choices + RESULT}]}
+    [record], _ = read_corpus(save(tmp_path, {"a.json": dumps([task])}))
+    assert [e.attributes for e in record.entities] == [(("assertion", "absent"),), (), ()]
+    assert record.cats == {"入院记录": 1.0}
+
+
+def test_json_min_with_choices_and_two_annotators(tmp_path):
+    several = {"start": 2, "end": 3, "text": "胃", "choices": ["left", "sure"]}
+    task = {"正文": TEXT, "id": 1, "kind": "入院记录", "about": [several, "absent"]}
+    rows = [
+        task | {"label": VALUES, "annotator": 1, "annotation_id": 1, "updated_at": "2024-02"},
+        task | {"label": VALUES[:1], "annotator": 2, "annotation_id": 2, "updated_at": "2024-01"},
+        {"正文": "好转", "id": 2, "kind": "出院记录", "annotation_id": 3, "updated_at": "2024-03"},
+    ]
+    records, tally = read_corpus(save(tmp_path, {"a.json": dumps(rows, indent=2)}))
+    assert [(record.text, len(record.entities)) for record in records] == [(TEXT, 3), ("好转", 0)]
+    assert tally.remarks == {"Further annotations of the same task, left out": 1}
+
+
+@pytest.mark.parametrize(
+    "path", ["/data/upload/1/a1b2-note.txt", "s3://ward/7", "D:\\病历\\入院 1.txt", "病历/7.txt"]
+)
+@pytest.mark.parametrize("values", [[], [{"start": 0, "end": 3, "labels": ["A"]}]])
+def test_a_path_is_never_taken_for_a_note(path, values, tmp_path):
+    result = [{"from_name": "label", "type": "labels", "value": value} for value in values]
+    annotation = {"result": result, "was_cancelled": False}
+    for task in (
+        {"data": {"text": path}, "annotations": [annotation]},
+        {"url": path, "id": 1, "label": values, "annotation_id": 1},
+    ):
+        with pytest.raises(CnerError, match="a file's path in place of its text"):
+            read_corpus(save(tmp_path, {"a.json": dumps([task])}))
+
+
+@pytest.mark.parametrize(
+    "tokens",
+    [
+        ["患者胃痛，查CA B-ANATOMY", "125 O"],
+        ["患者胃痛 B-A"],
+        ["/ O", "data B-A", "/ O", "a.txt O"],
+    ],
+    ids=range(3),
+)
+def test_label_studios_conll_is_refused_by_name(tokens, tmp_path):
+    rows = "".join(token.replace(" ", " -X- _ ") + "\n" for token in tokens)
+    with pytest.raises(CnerError, match="Label Studio's CoNLL export"):
+        read_corpus(save(tmp_path, {"result.conll": f"-DOCSTART- -X- O\n{rows}"}))
 
 
 @pytest.mark.parametrize(

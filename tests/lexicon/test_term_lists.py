@@ -1,5 +1,7 @@
 import pytest
+from openpyxl import Workbook
 
+from spacy_cner.errors import CnerError
 from spacy_cner.lexicon.term_lists import read_terms
 
 PLAIN = [("糖尿病", None), ("CA 125", None), ("1,6-二磷酸果糖", None), ("维生素 C", None)]
@@ -53,6 +55,10 @@ LISTS = [
     ("a.tsv", "CODE\tDISEASE\nE11\t糖尿病", [("糖尿病", None)]),
     ("a.tsv", "药品名称\tDRUG", [("药品名称", "DRUG")]),
     ("a.csv", "肝脏,ANATOMY\nCA\t125,LAB", [("肝脏", "ANATOMY"), ("CA 125", "LAB")]),
+    ("a.tsv", "CA125\t肿瘤标志物", [("CA125", "肿瘤标志物")]),
+    ("a.tsv", "P53\t基因\nP16\t基因", [("P53", "基因"), ("P16", "基因")]),
+    ("a.csv", "化疗药,顺铂\n化疗药,卡铂", [("顺铂", "化疗药"), ("卡铂", "化疗药")]),
+    ("a.jsonl", '{"label": "DRUG", "term": "顺铂"}', [("顺铂", "DRUG")]),
     ("a.txt", "", []),
 ]
 
@@ -73,3 +79,19 @@ def test_a_column_of_synonyms_is_not_taken_for_labels(tmp_path):
     rows = [(f"第{n}肋", f"肋骨{n}") for n in range(60)]
     (tmp_path / "a.tsv").write_text("\n".join(map("\t".join, rows)), "utf-8")
     assert read_terms(tmp_path / "a.tsv") == [(term, None) for term, _ in rows]
+
+
+def test_each_sheet_of_a_workbook_has_its_own_columns(tmp_path):
+    book = Workbook()
+    for rows in ([["名称", "类别"], ["顺铂\n注射液", "DRUG"]], [["LAB", "CA 125"]]):
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(tmp_path / "a.xlsx")
+    assert read_terms(tmp_path / "a.xlsx") == [("顺铂 注射液", "DRUG"), ("CA 125", "LAB")]
+
+
+def test_stray_quotes_do_not_join_terms(tmp_path):
+    (tmp_path / "a.txt").write_text('胃炎\n"三高\n肺炎\n顺铂"\n', "utf-8")
+    with pytest.raises(CnerError, match="row 2: a quotation mark"):
+        read_terms(tmp_path / "a.txt")

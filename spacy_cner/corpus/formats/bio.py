@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import accumulate, compress, count, islice, starmap
+from itertools import accumulate, compress, count, islice, pairwise, starmap
 from operator import not_
 from typing import NamedTuple, cast
 
@@ -13,6 +13,7 @@ from spacy_cner.corpus.groups import RUN_CHARACTERS, group_of_text, groups_of_se
 from spacy_cner.corpus.record import Record
 from spacy_cner.corpus.source import Source
 from spacy_cner.corpus.tally import Tally
+from spacy_cner.errors import CnerError
 from spacy_cner.io.decoding import filled_lines, split_lines
 from spacy_cner.text.entity import Entity
 
@@ -25,6 +26,8 @@ _PREFIXED = re.compile(r"(?P<role>[BIMESLU])[-_](?P<label>.+)", re.IGNORECASE)
 _SUFFIXED = re.compile(r"(?P<label>.+)[-_](?P<role>[BIMESLU])", re.IGNORECASE)
 _WITH_POSITION = re.compile(r"(.[^0-9]*)?[0-9]+")
 _HEADING_LINES = 3
+_CHINESE, _DIGIT = re.compile("[\u3400-\u9fff]"), re.compile("[0-9]")
+_PATH_AS_TOKENS = re.compile(r"(?m)^(/ -X- _ \S+\s+data|https?|s3) -X- _ \S+\s+[/:] -X- ")
 
 
 class Token(NamedTuple):
@@ -32,6 +35,7 @@ class Token(NamedTuple):
     role: str
     label: str
     part_of_speech: str
+    id: str  # from a first column, which may number tokens or sentences
 
 
 @lru_cache(maxsize=4096)
@@ -50,6 +54,8 @@ def _cells(line: str) -> list[str]:
     line = line.rstrip()
     if "\t" in line and _tag(line.rpartition("\t")[2].strip()):
         return line.split("\t")
+    if line[1:2] in (",", ";") and line[0].strip() and _tag(line[2:]):
+        return [line[0], line[2:]]  # The token may be a quotation mark or the separator.
     cells = line.split()
     if cells and _tag(cells[-1]) and (len(cells) > 1 or not re.search("[,;]", line)):
         return [line[0], *cells] if line[0].isspace() else cells
@@ -64,10 +70,57 @@ def _is_tagged(cells: list[str]) -> bool:
 def recognises(source: Source) -> bool:
     rows = [_cells(line) for _, line in islice(filled_lines(source.head), 20)]
     tagged = sum(len(row) > 1 and _is_tagged(row) for row in rows)
-    return source.head.startswith(NOTE_START) or 2 * tagged >= len(rows) > 0
+    by_line = _has_a_sentence_a_line(source)
+    return source.head.startswith(NOTE_START) or 2 * tagged >= len(rows) > 0 or by_line
 
 
-def _lexicon(lines: list[str]) -> dict[str, Token]:
+def _has_a_sentence_a_line(source: Source) -> bool:
+    """Whether lines hold a tag for each of several tokens, as `胃/B-A 痛/O 。/O` does."""
+    found = []
+    for _, line in islice(filled_lines(source.head), 20):
+        pieces = re.findall(r"[^\s\2,;/]+", line)
+        others = [piece for piece in pieces if not _tag(piece)]
+        tags = len(pieces) - len(others)
+        found.append(tags > 2 and (len(others) in (0, tags) or len("".join(others)) == tags))
+    return 3 * sum(found) >= len(found) > 0 or found.count(True) > 2
+
+
+def _check_layout(source: Source, known: dict[str, Token]) -> None:
+    """Refuse the files that would read without a fault and give wrong entities."""
+    if _has_a_sentence_a_line(source):
+        raise CnerError(
+            f"{source.shown}: BIO with a sentence on each line is not read. Put each token and its "
+            "tag on a line of their own, with an empty line after each sentence."
+        )
+    # Label Studio tags whole runs between spaces, which in Chinese are clauses.
+    words = [t.text for line, t in known.items() if " -X- _ " in line and _CHINESE.search(t.text)]
+    clauses = sum(map(len, words)) > 3 * len(words) or any(
+        re.search("[，。；、]", w) for w in words
+    )
+    if clauses or _PATH_AS_TOKENS.search(source.head):
+        raise CnerError(
+            f"{source.shown}: Label Studio's CoNLL export does not keep the edges of Chinese "
+            "entities. Export JSON in its place."
+        )
+
+
+def _token_column(rows: list[list[str]]) -> int:
+    """The first column, unless it holds ids and the tokens follow."""
+    *columns, _ = [{cell.strip() for cell in column} - {""} for column in zip(*rows, strict=True)]
+    chinese = [i for i, column in enumerate(columns) if any(map(_CHINESE.search, column))]
+    if not chinese:
+        return int(all(map(str.isdecimal, columns[0])))
+
+    def likeness(index: int) -> tuple[bool, int]:
+        # Ids have digits, or repeat down their sentence. Later columns may hold a character's word.
+        cells = columns[index]
+        variety = len(rows) if all(len(cell) == 1 for cell in cells) else len(cells)
+        return not all(map(_DIGIT.search, cells)), variety
+
+    return max(chinese, key=likeness)
+
+
+def _tokens_by_line(lines: list[str]) -> dict[str, Token]:
     """The meaning of each distinct token line, of which even a large file has few."""
     counts = Counter(lines)
     rows = {line: _cells(line) for line in counts if not line.startswith(NOTE_START)}
@@ -76,15 +129,21 @@ def _lexicon(lines: list[str]) -> dict[str, Token]:
     for line, cells in rows.items():
         widths[len(cells)] += counts[line]
     width = max(widths, key=lambda width: (widths[width], width), default=2)
-    numbered = width > 2 and all(cells[0].isdecimal() for cells in rows.values())
+    full = [cells for cells in rows.values() if len(cells) == width]
+    column = _token_column(full) if width > 2 else 0
     texts = {}
     for line, cells in rows.items():
-        if len(cells) == 1:
+        if len(cells) < column + 2:
             # An editor or a script stripped the space that was this line's token.
             texts[line] = " "
+        elif (
+            len(cells) == width + 1
+            and cells[column] == cells[column + 1] == ""
+            and "\t" not in line
+        ):
+            texts[line] = "," if ",," in line else ";"  # The separator, with no quotes.
         elif len(cells) <= width or not cells[0].strip() or "\t" in line:
-            indented = len(cells) > width and not cells[0].strip()
-            text = cells[1] if indented or (numbered and len(cells) > 2) else cells[0]
+            text = cells[column + (len(cells) > width and not cells[0].strip())]
             texts[line] = text.strip() or text[:1] or " "
     # Weibo follows every character with its position in its word.
     found = {line: _WITH_POSITION.fullmatch(text) for line, text in texts.items()}
@@ -92,10 +151,12 @@ def _lexicon(lines: list[str]) -> dict[str, Token]:
         texts = {line: match[1] or " " for line, match in found.items() if match}
     # A second column of several tags is the part of speech; others hold offsets or a filler.
     second = {line: cells[1] for line, cells in rows.items() if len(cells) == width > 2}
-    if numbered or len(set(second.values())) < 2 or all(map(str.isdecimal, second.values())):
+    if column or len(set(second.values())) < 2 or all(map(str.isdecimal, second.values())):
         second = {}
     return {
-        line: Token(_UNESCAPES.get(text, text), *tag, second.get(line, ""))
+        line: Token(
+            _UNESCAPES.get(text, text), *tag, second.get(line, ""), rows[line][0] * (column > 0)
+        )
         for line, text in texts.items()
         if (tag := _tag(rows[line][-1].strip()))
     }
@@ -104,8 +165,9 @@ def _lexicon(lines: list[str]) -> dict[str, Token]:
 def _sentences(source: Source) -> Iterator[tuple[int, int, list[Token]]]:
     """Each sentence's first line, its note's first line (0 with no marks), and its tokens."""
     lines = split_lines(source.text)
-    lexicon = _lexicon(lines)
-    found = [*map(lexicon.get, lines), None]
+    known = _tokens_by_line(lines)
+    _check_layout(source, known)
+    found = [*map(known.get, lines), None]
     tokens: list[Token] = []
     first = note = previous = headings = 0
     valid, begun = True, False
@@ -136,7 +198,7 @@ def _is_heading(line: str) -> bool:
 
 
 def _labelled(tokens: list[Token], tally: Tally) -> tuple[str, tuple[Entity, ...], tuple]:
-    texts, roles, labels, tags = zip(*tokens, strict=True)
+    texts, roles, labels, tags, _ = zip(*tokens, strict=True)
     ends = list(accumulate(map(len, texts)))
     spans: list[list] = []
     previous = -2
@@ -154,6 +216,17 @@ def _labelled(tokens: list[Token], tally: Tally) -> tuple[str, tuple[Entity, ...
     return "".join(texts), tuple(starmap(Entity, spans)), tuple(pos)
 
 
+def _by_id(tokens: list[Token]) -> Iterator[tuple[int, list[Token]]]:
+    """Pieces at each new id, if ids number sentences: on every row, or on the first of each."""
+    starts, last = [0], tokens[0].id
+    for index, token in enumerate(tokens if last else ()):
+        if token.id.strip() and token.id != last:
+            starts.append(index)
+            last = token.id
+    for start, end in pairwise([*(starts if 2 * len(starts) <= len(tokens) else [0]), len(tokens)]):
+        yield start, tokens[start:end]
+
+
 def _cut(tokens: list[Token]) -> Iterator[tuple[int, list[Token]]]:
     """Pieces of a file with no sentence breaks, which could not otherwise be split."""
     start = 0
@@ -168,7 +241,11 @@ def _cut(tokens: list[Token]) -> Iterator[tuple[int, list[Token]]]:
 
 
 def read(source: Source) -> Iterator[Record]:
-    sentences = list(_sentences(source))
+    sentences = [
+        (first + start, note, piece)
+        for first, note, tokens in _sentences(source)
+        for start, piece in _by_id(tokens)
+    ]
     if len(sentences) == 1 and not sentences[0][1] and len(sentences[0][2]) > RUN_CHARACTERS:
         first, _, tokens = sentences[0]
         sentences = [(first + start, 0, piece) for start, piece in _cut(tokens)]

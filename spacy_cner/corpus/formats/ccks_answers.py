@@ -7,9 +7,10 @@ from pathlib import Path
 from spacy_cner.corpus.formats.ccks_folder import NOTE_SUFFIX, paired, parse_entity
 from spacy_cner.corpus.offsets import Unchecked, checked
 from spacy_cner.corpus.record import Record
-from spacy_cner.corpus.source import Source, files_under
+from spacy_cner.corpus.source import Source, files_under, name_within
 from spacy_cner.corpus.tally import Invalid
 from spacy_cner.io.decoding import filled_lines
+from spacy_cner.io.paths import readable
 
 # The last field is taken whole: copies differ in whether they quote one that holds a comma.
 _ROW = re.compile(r'\s*"?(\d{1,12})"? ?([,;\t]) ?"?([^,;\t"]{1,50})"?(?:\2(.*))?')
@@ -24,7 +25,7 @@ def recognises(source: Source) -> bool:
 
 
 def _notes(source: Source) -> Iterator[Unchecked]:
-    notes = {path.name: path for path in files_under(source.path.parent)}
+    notes = {readable(path.name): path for path in files_under(source.path.parent)}
     begun = False
     for number, line in filled_lines(source.text):
         row = _ROW.fullmatch(line.rstrip())
@@ -44,7 +45,7 @@ def _notes(source: Source) -> Iterator[Unchecked]:
                 field = field[1:-1].replace('""', '"')
             entries = filled_lines(_ENTITY_END.sub("\\1\n", field))
             entities = [parse_entity(entry) for _, entry in entries]
-            inside = notes[name].relative_to(source.path.parent)
+            inside = name_within(source.path.parent, notes[name])
             note = paired(source, notes[name], entities, [source.where(number)] * len(entities))
             note.id = (Path(source.name).parent / inside).as_posix()
             yield note

@@ -10,6 +10,7 @@ from spacy_cner.corpus.record import Record
 from spacy_cner.corpus.source import Source
 from spacy_cner.corpus.tally import Invalid
 from spacy_cner.io.decoding import filled_lines
+from spacy_cner.io.paths import is_file
 from spacy_cner.text.label_names import CCKS_LABELS
 
 NOTE_SUFFIX = "original.txt"
@@ -37,7 +38,7 @@ def _note(source: Source) -> Path:
 
 
 def recognises(source: Source) -> bool:
-    return _note(source).is_file()
+    return is_file(_note(source))
 
 
 def read(source: Source) -> Iterator[Record]:

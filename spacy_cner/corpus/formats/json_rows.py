@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from spacy_cner.corpus.groups import group_of_fields
@@ -17,7 +17,7 @@ Row = dict[str, Any]
 # Returns None for a row that its tool marks as not to be used.
 Parser = Callable[[Row, Tally], Unchecked | None]
 
-_MENTION_KEYS = ("text", "mention", "entity", "word")
+_MENTION_KEYS = ("text", "mention", "word", "entity")
 _ATTRIBUTES = ("assertion", "section", "details", "codes")
 _EXTRA_KEYS = frozenset({"confidence", "kb_id", "code", *_ATTRIBUTES})
 _KINDS: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
@@ -111,9 +111,16 @@ def categories(value: Any) -> dict[str, float]:
     return dict.fromkeys(map(str, value), 1.0) if isinstance(value, list) else {}
 
 
-def read_rows(source: Source, parse: Parser, *, inclusive: bool = False) -> Iterator[Record]:
+def read_rows(
+    source: Source,
+    parse: Parser,
+    chosen: Iterable[tuple[int, str, Row]] | None = None,
+    *,
+    inclusive: bool = False,
+) -> Iterator[Record]:
+    """The records of a file's rows, or of those `chosen` from them."""
     records = []
-    for number, where, row in rows(source):
+    for number, where, row in rows(source) if chosen is None else chosen:
         with source.tally.checking(where):
             if record := parse(row, source.tally):
                 record.where, record.id = where, f"{source.name}:{number}"
