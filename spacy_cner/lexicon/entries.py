@@ -12,11 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spacy_cner.errors import CnerError
-from spacy_cner.text.normalise import normalise
+from spacy_cner.text.normalise import code_points, normalise
+from spacy_cner.text.view import visible
 
 HEADER = "# spacy-cner lexicon, format 2. Columns: term, label, source, vector, held, marked"
-# Each format's header, and how many numbers end its lines.
-_NUMBERS = {"# spacy-cner lexicon, format 1. Columns: term, label, source, vector": 1, HEADER: 3}
 # A term's label is that of its first source here to give one, and its counts those of its first.
 SOURCES = ("user", "entity", "base", "list", "clinical", "notes")
 MAX_TERM = 200
@@ -43,7 +42,8 @@ class Evidence:
 
 
 def as_term(text: str) -> str:
-    return normalise(text).strip().replace("\n", " ")
+    """A term has no white space, and matches across any."""
+    return normalise(visible(text)).replace(" ", "")
 
 
 def entity_groups(mentions: Iterable[tuple[str, str, str]]) -> dict[str, dict[str, set[str]]]:
@@ -103,10 +103,14 @@ class Lexicon:
         return automaton
 
     def find(self, text: str) -> NDArray[np.int64]:
-        """Every match of two or more characters, as rows of (first, last, term number)."""
-        hits = self._automaton.iter(text) if len(self._automaton) else ()
+        """Every match of two or more characters, across spaces too: (first, last, term number)."""
+        letters = text.replace(" ", "")
+        hits = self._automaton.iter(letters) if len(self._automaton) else ()
         rows = ((last - reach, last, number) for last, (reach, number) in hits)
-        return np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 3)
+        found = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 3)
+        if len(letters) < len(text):
+            found[:, :2] = np.flatnonzero(code_points(text) != ord(" "))[found[:, :2]]
+        return found
 
     def features(self, labels: Sequence[str]) -> NDArray[np.int64]:
         """Each term's vector row and label number, which is 0 for none of `labels`."""
@@ -121,7 +125,7 @@ class Lexicon:
     @classmethod
     def from_text(cls, text: str, name: str) -> Lexicon:
         header, *lines = text.replace("\r\n", "\n").split("\n")
-        if not (size := _NUMBERS.get(header.strip())):
+        if header.strip() != HEADER:
             raise CnerError(
                 f"{name}: not a lexicon of a known format. A newer spacy-cner may read it."
             )
@@ -129,8 +133,9 @@ class Lexicon:
         for number, line in enumerate(lines, 2):
             match line.split("\t"):
                 case [term, label, source, *numbers] if (
-                    source in SOURCES and len(numbers) == size and all(map(str.isdecimal, numbers))
+                    source in SOURCES and len(numbers) == 3 and all(map(str.isdecimal, numbers))
                 ):
+                    term = normalise(term).replace(" ", "")
                     entries.append(Entry(term, label, source, *map(int, numbers)))
                 case _ if line.strip():
                     raise CnerError(f"{name}, line {number}: expected the columns of the header.")

@@ -76,8 +76,8 @@ class Batch:
 
     @cached_property
     def blanks(self) -> Ints:
-        """The rows of white space, all of which is normalised to these two characters."""
-        return np.flatnonzero((self.chars == ord(" ")) | (self.chars == ord("\n")))
+        """The rows of white space, all of which is normalised to a space."""
+        return np.flatnonzero(self.chars == ord(" "))
 
     @cached_property
     def words(self) -> Ints:

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from spacy_cner.network.batch import Ints
 from spacy_cner.network.linear import Linear
-from spacy_cner.network.tags import UNKNOWN, legal_transitions, read_spans, shared_tags
+from spacy_cner.network.tags import OUTSIDE, UNKNOWN, legal_transitions, read_spans, shared_tags
 
 Floats = NDArray[np.float32]
 
@@ -24,6 +24,16 @@ class Marginals(NamedTuple):
 
     tags: NDArray[np.floating]  # (units, tags) the probability of each tag
     pairs: NDArray[np.floating]  # (tags, tags) the expected count of each transition
+
+
+class Spans(NamedTuple):
+    """The entities of a sequence's best tags."""
+
+    starts: Ints
+    ends: Ints
+    labels: Ints
+    probabilities: NDArray[np.float64]  # of exactly this span and label
+    presences: NDArray[np.float64]  # that its units lie in any entity, as their mean
 
 
 def _marginals(scores: Tensor, moves: Tensor, offsets: Ints) -> tuple[float, Floats, NDArray]:
@@ -92,9 +102,12 @@ class Crf(nn.Module):
         _, tags, pairs = _marginals(scores, self.legal(), offsets)
         return list(map(Marginals, np.split(tags, offsets[1:-1]), pairs, strict=True))
 
-    def imitation(self, scores: Tensor, taught: Sequence[Marginals], offsets: Ints) -> Tensor:
+    def imitation(self, scores: Tensor, soft_labels: Sequence[Marginals], offsets: Ints) -> Tensor:
         """The loss averaged over a teacher's sequences. (16) is linear, so marginals suffice."""
-        tags, pairs = np.concatenate([m.tags for m in taught]), sum(m.pairs for m in taught)
+        tags, pairs = (
+            np.concatenate([m.tags for m in soft_labels]),
+            sum(m.pairs for m in soft_labels),
+        )
         moves = self.legal()
         expected = sum(
             (x.nan_to_num(neginf=0) * torch.as_tensor(weights).to(x)).sum()
@@ -102,8 +115,8 @@ class Crf(nn.Module):
         )
         return _LogPartition.apply(scores, moves, offsets) - expected
 
-    def decode(self, scores: Floats) -> tuple[Ints, Ints, Ints, NDArray[np.float64]]:
-        """The spans of one sequence's best tags: starts, ends, label numbers and probabilities.
+    def decode(self, scores: Floats) -> Spans:
+        """Decode one sequence.
 
         A span's probability sums over all the sequences that hold it. `scores` is used up.
         """
@@ -116,4 +129,6 @@ class Crf(nn.Module):
         starts, ends, labels = read_spans(path)
         logs = np.concatenate([[0], np.log(onward.clip(1e-30)).cumsum()])
         probabilities = scores[starts, path[starts]] * np.exp(logs[ends - 1] - logs[starts])
-        return starts, ends, labels, probabilities.clip(0, 1)
+        outside = np.concatenate([[0], scores[:, OUTSIDE].cumsum(dtype=np.float64)])
+        presences = 1 - (outside[ends] - outside[starts]) / (ends - starts)
+        return Spans(starts, ends, labels, probabilities.clip(0, 1), presences)

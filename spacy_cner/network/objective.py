@@ -17,7 +17,7 @@ class Targets(NamedTuple):
     """A batch's first windows have a tag for each unit, and the rest a teacher's marginals."""
 
     tags: Ints
-    taught: list[Marginals]
+    soft_labels: list[Marginals]
     parts_of_speech: Ints
 
 
@@ -67,9 +67,9 @@ def _unit_in_each_window(gradient: Tensor, batch: Batch) -> Tensor:
 
 
 def _entity_loss(network: Tagger, scores: Tensor, batch: Batch, targets: Targets) -> Tensor:
-    tagged, size = len(batch.texts) - len(targets.taught), len(targets.tags)
+    tagged, size = len(batch.texts) - len(targets.soft_labels), len(targets.tags)
     loss = network.decoder.loss(scores[:size], targets.tags, batch.offsets[: tagged + 1])
-    if targets.taught:
+    if targets.soft_labels:
         offsets = batch.offsets[tagged:] - size
-        loss = loss + network.decoder.imitation(scores[size:], targets.taught, offsets)
+        loss = loss + network.decoder.imitation(scores[size:], targets.soft_labels, offsets)
     return loss

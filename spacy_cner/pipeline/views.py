@@ -14,3 +14,8 @@ def view_of(doc: Doc) -> View:
     if (view := _views.get(doc)) is None:
         view = _views[doc] = clean_view(text_of(doc))
     return view
+
+
+def set_view(doc: Doc, view: View) -> None:
+    """For a document cut from a longer one, whose layout only the whole shows."""
+    _views[doc] = view

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from spacy_cner.text.entity import Entity
 
 # The last place to cut at, in normalised text: a sentence's end, or else a lesser pause.
-_SENTENCE, _PAUSE = (re.compile(f".*[{marks}]", re.DOTALL) for marks in ("。;!?", ",\n"))
+_SENTENCE, _PAUSE = (re.compile(f".*[{marks}]", re.DOTALL) for marks in ("。;!?", ",、"))
 MARGIN = 24
 
 

@@ -9,7 +9,7 @@ from spacy.util import registry
 from spacy_cner.architectures.soft_labels import read_soft_labels
 from spacy_cner.corpus.docbin import read_docbin
 from spacy_cner.pipeline.ner.reader import repeats
-from spacy_cner.text.normalise import normalise
+from spacy_cner.text.view import model_text
 from spacy_cner.text.windows import cut
 from spacy_cner.training.config import WorkflowConfig
 
@@ -27,7 +27,7 @@ def steps_an_epoch(recipe: WorkflowConfig) -> float:
     """The updates in which training meets each labelled window once."""
     config = recipe.config
     size, paths = config["components"]["ner"]["model"].get("window", 200), config["paths"]
-    texts = (normalise(record.text) for record in read_docbin(paths["train"]))
+    texts = (model_text(record.text) for record in read_docbin(paths["train"]))
     windows = [text[w.start : w.end] for text in texts for w in cut(text, size)]
     taught = (
         [x.text for x in read_soft_labels(Path(paths["taught"]))] if paths.get("taught") else []

@@ -17,7 +17,7 @@ from spacy_cner.errors import CnerError
 from spacy_cner.io.atomic import replacing
 from spacy_cner.io.decoding import read_bytes
 from spacy_cner.lexicon.building import build_lexicon
-from spacy_cner.text.normalise import normalise
+from spacy_cner.text.view import model_text
 from spacy_cner.training.language_model import train_language_model
 from spacy_cner.training.texts import distinct_windows, read_notes
 from spacy_cner.training.vectors import train_vectors
@@ -72,11 +72,11 @@ def pretrain(
     counts = "{chars:,} characters, {bigrams:,} bigrams, {words:,} words".format(**header["sizes"])
     yield f"Vectors ({how}): {counts}"
 
-    dev = distinct_windows(normalise(record.text) for record in read_docbin(corpus / "dev.spacy"))
+    dev = distinct_windows(model_text(record.text) for record in read_docbin(corpus / "dev.spacy"))
     for elmo in dict.fromkeys(language_models):
         text = windows
         if elmo.text == "general":
-            text = distinct_windows(normalise(record.text) for record in general())
+            text = distinct_windows(model_text(record.text) for record in general())
         settings = {"width": elmo.width, "epochs": elmo.epochs, "seed": seed}
         train_it = partial(train_language_model, text, dev, **settings)
         header, how = cached(folder / elmo.file, [text, dev, settings], train_it)

@@ -21,7 +21,7 @@ from spacy_cner.errors import CnerError
 from spacy_cner.io.atomic import replacing_folder
 from spacy_cner.io.decoding import read_bytes
 from spacy_cner.pipeline.ner.recogniser import recogniser_of
-from spacy_cner.text.normalise import normalise
+from spacy_cner.text.view import model_text
 from spacy_cner.training import distillation
 from spacy_cner.training.config import WorkflowConfig
 from spacy_cner.training.fitting import fit, on_corpus
@@ -97,7 +97,7 @@ def distil(recipe: WorkflowConfig, corpus: Path, pretrained: Path, gpu_id: int) 
     for side in filter(_reads_words, (recipe, recipe.teacher)):
         raise CnerError(f"{side.path}: teachers and their student must read characters, not words.")
     path, train = soft_labels_path(recipe, pretrained), read_docbin(corpus / "train.spacy")
-    labelled = [normalise(record.text) for record in train]
+    labelled = [model_text(record.text) for record in train]
     unlabelled = [text for text, _ in read_notes([], corpus / "unlabelled.jsonl")]
     limit = min(TAUGHT_SHARE * sum(map(len, labelled)), TAUGHT_LIMIT)
     if not (windows := distillation.most_similar(labelled, unlabelled, limit)):

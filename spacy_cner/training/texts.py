@@ -7,7 +7,7 @@ from pathlib import Path
 
 from spacy_cner.corpus.record import Record
 from spacy_cner.io.decoding import filled_lines, read_text
-from spacy_cner.text.normalise import normalise
+from spacy_cner.text.view import model_text
 from spacy_cner.text.windows import cut
 
 Note = tuple[str, str]  # normalised text, and its group
@@ -20,7 +20,8 @@ def read_notes(train: Iterable[Record], unlabelled: Path) -> list[Note]:
     lines = filled_lines(read_text(unlabelled, "utf-8")) if unlabelled.exists() else ()
     notes += [(row["text"], row["group"]) for row in (json.loads(line) for _, line in lines)]
     # A note copied under several groups is still one patient's.
-    return list({normalise(text): group for text, group in reversed(notes) if text}.items())[::-1]
+    distinct = {model_text(text): group for text, group in reversed(notes)}
+    return [(text, group) for text, group in reversed(distinct.items()) if text]
 
 
 def distinct_windows(texts: Iterable[str]) -> list[str]:

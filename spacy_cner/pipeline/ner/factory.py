@@ -8,6 +8,7 @@ from thinc.api import Model
 from spacy_cner.architectures import layers
 from spacy_cner.network.objective import Objective
 from spacy_cner.pipeline.ner import reader, scoring
+from spacy_cner.pipeline.ner.layouts import Layouts
 from spacy_cner.pipeline.ner.learning import Learner
 from spacy_cner.pipeline.ner.recogniser import Recogniser
 
@@ -37,6 +38,7 @@ DEFAULT_MODEL = {
         "min_confidence": 0.4,
         "match_dropout": 0.1,
         "cross_fit": True,
+        "augment_layouts": 0.4,
         "mixed_precision": False,
         "adversarial": 0.0,
         "scorer": {"@scorers": "spacy-cner.Scorer.v1"},
@@ -53,6 +55,7 @@ def make_recogniser(
     min_confidence: float,
     match_dropout: float,
     cross_fit: bool,
+    augment_layouts: float,
     mixed_precision: bool,
     adversarial: float,
     scorer: Callable | None,
@@ -65,6 +68,11 @@ def make_recogniser(
         split_tokens=split_tokens,
         overwrite_ents=overwrite_ents,
         min_confidence=min_confidence,
-        learner=Learner(Objective(mixed_precision, adversarial), match_dropout, cross_fit),
+        learner=Learner(
+            Objective(mixed_precision, adversarial),
+            match_dropout,
+            cross_fit,
+            Layouts(augment_layouts),
+        ),
         scorer=scorer,
     )

@@ -1,5 +1,6 @@
-"""Texts to mentions, as a stream: windows are scored in chunks on every core, then decoded."""
+"""Clean views to entities, as a stream: windows are scored on every core, then decoded."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, tee
@@ -15,7 +16,7 @@ from spacy_cner.network.tags import OUTSIDE
 from spacy_cner.network.threads import thread_map
 from spacy_cner.pipeline.ner.calibration import calibrated
 from spacy_cner.text.entity import Entity
-from spacy_cner.text.normalise import normalise
+from spacy_cner.text.view import View
 from spacy_cner.text.windows import Window, cut
 
 # Characters scored at once. A CPU wants its caches to hold a chunk; a GPU wants many windows.
@@ -35,15 +36,17 @@ class Inference:
     calibration: Sequence[float]
     min_confidence: float
 
-    def __call__(self, texts: Iterable[str]) -> Iterator[list[Entity]]:
+    def __call__(self, views: Iterable[View]) -> Iterator[list[Entity]]:
         size = self.model.attrs["window"]
-        ahead, behind = tee((text, list(cut(text, size))) for text in map(normalise, texts))
+        ahead, behind = tee((view, list(cut(view.normalised, size))) for view in views)
         pieces = (
-            (text[w.start - w.before : w.end + w.after], w) for text, cuts in ahead for w in cuts
+            (view.normalised[w.start - w.before : w.end + w.after], w)
+            for view, windows in ahead
+            for w in windows
         )
         scores = chain.from_iterable(thread_map(self._score, self._chunks(pieces)))
-        for _, windows in behind:
-            yield list(self._decode(windows, scores))
+        for view, windows in behind:
+            yield list(self._decode(view, windows, scores))
 
     def _chunks(self, pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
         limit = CPU_CHUNK if self.network.edges.is_cpu else GPU_CHUNK
@@ -72,26 +75,36 @@ class Inference:
                 scored.append((own[window.before : len(own) - window.after], None))
         return scored
 
-    def _decode(self, windows: list[Window], scores: Iterator[Scored]) -> Iterator[Entity]:
+    def _decode(
+        self, view: View, windows: list[Window], scores: Iterator[Scored]
+    ) -> Iterator[Entity]:
         """Windows are decoded as one sequence, so an entity may cross from one to the next.
 
         To bound memory, a long text's sequence starts afresh at the end of a sentence, or,
         where none comes, at a window whose last unit looks to be outside any entity.
         """
-        crf, labels, offset, run = self.network.decoder, self.matcher.labels, 0, []
+        offset, run = 0, []
         for window in windows:
             run.append(next(scores))
             size = window.end - offset
             overdue = size > LONGEST_RUN and (run[-1][0][-1:].argmax(1) == OUTSIDE).all()
             if window is windows[-1] or (not window.after and size > CPU_CHUNK) or overdue:
-                (tags, words), run = zip(*run, strict=True), []
-                starts, ends, numbers, probabilities = crf.decode(np.concatenate(tags))
-                if words[0] is not None:
-                    edges = np.concatenate([*words, [window.end]]) - offset
-                    starts, ends = edges[starts], edges[ends]
-                confidences = calibrated(probabilities, self.calibration)
-                columns = (x.tolist() for x in (starts, ends, numbers, confidences))
-                for start, end, number, confidence in zip(*columns, strict=True):
-                    if confidence >= self.min_confidence:
-                        yield Entity(offset + start, offset + end, labels[number], confidence)
-                offset = window.end
+                yield from self._entities(view, run, offset, window.end)
+                offset, run = window.end, []
+
+    def _entities(self, view: View, run: list[Scored], start: int, end: int) -> Iterator[Entity]:
+        """Decode the scores of view.text[start:end], and give offsets in the view's source."""
+        tags, words = zip(*run, strict=True)
+        scores = np.concatenate(tags)
+        # The offset at which each unit starts, and the last one's end.
+        edges = np.arange(start, end + 1) if words[0] is None else np.concatenate([*words, [end]])
+        first, stop = (bisect_left(view.boundaries, at) for at in (start, end))
+        if first < stop and len(scores):
+            rows = (edges.searchsorted(view.boundaries[first:stop], "right") - 1).clip(0)
+            scores[rows, OUTSIDE + 1 :] = -np.inf
+        spans = self.network.decoder.decode(scores)
+        confidences, presences = calibrated(np.array(spans[3:]), self.calibration).tolist()
+        columns = (x.tolist() for x in (edges[spans.starts], edges[spans.ends], spans.labels))
+        for a, b, label, confidence, presence in zip(*columns, confidences, presences, strict=True):
+            if presence >= self.min_confidence:
+                yield Entity(*view.to_source(a, b), self.matcher.labels[label], confidence)

@@ -13,6 +13,7 @@ from spacy_cner.network.objective import Objective, Targets
 from spacy_cner.network.tagger import Tagger
 from spacy_cner.network.tags import widen
 from spacy_cner.pipeline.ner.gold import Sample, samples_of
+from spacy_cner.pipeline.ner.layouts import Layouts
 
 
 @dataclass
@@ -20,6 +21,7 @@ class Learner:
     objective: Objective
     match_dropout: float
     cross_fit: bool
+    layouts: Layouts
     evidence: Evidence = field(default_factory=Evidence)
     _matches: CrossFit | None = None
 
@@ -39,23 +41,24 @@ class Learner:
         ]
         if not samples:
             return 0.0
+        samples += self.layouts(samples)
         if self._matches is None or self._matches.matcher is not matcher:
             self._matches = CrossFit(matcher, self.evidence if self.cross_fit else Evidence())
-        samples.sort(key=lambda sample: sample.taught is not None)
+        samples.sort(key=lambda sample: sample.soft_labels is not None)
         matches = [self._matches(s.text, s.group, self.match_dropout) for s in samples]
         batch = network.batch([sample.text for sample in samples], matches, matcher.singles)
         return self.objective(network, batch, _targets(samples, batch))
 
 
 def _targets(samples: Sequence[Sample], batch: Batch) -> Targets:
-    tags = [sample.tags for sample in samples if sample.taught is None]
+    tags = [sample.tags for sample in samples if sample.soft_labels is None]
     pos = [sample.parts_of_speech for sample in samples]
     if isinstance(batch, WordBatch):
         tags = [widen(row, words[:, 0]) for row, words in zip(tags, batch.matches, strict=True)]
         # A compound's last part is its head.
         pos = [row[words[:, 1]] for row, words in zip(pos, batch.matches, strict=True)]
-    taught = [sample.taught for sample in samples if sample.taught is not None]
-    return Targets(_joined(tags), taught, _joined(pos))
+    soft = [sample.soft_labels for sample in samples if sample.soft_labels is not None]
+    return Targets(_joined(tags), soft, _joined(pos))
 
 
 def _joined(arrays: list[Ints]) -> Ints:

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from spacy.attrs import ENT_IOB, ENT_TYPE, IDX, POS, TAG
+from spacy.attrs import ENT_IOB, ENT_KB_ID, ENT_TYPE, IDX, POS, TAG
 from spacy.language import Language
-from spacy.tokens import Doc, DocBin
+from spacy.tokens import Doc, DocBin, Span
 from spacy.training import Example
 from spacy.training.corpus import walk_corpus
 from spacy.util import registry
@@ -16,53 +16,94 @@ from spacy.util import registry
 from spacy_cner.architectures.soft_labels import read_soft_labels
 from spacy_cner.corpus.docbin import GROUP_KEY
 from spacy_cner.errors import CnerError
-from spacy_cner.pipeline.ner.gold import SOFT_LABELS_KEY, group_of, mentions_of
+from spacy_cner.pipeline.ner.gold import SOFT_LABELS_KEY, entities_in_view, group_of
 from spacy_cner.pipeline.ner.recogniser import recogniser_of
-from spacy_cner.text.normalise import normalise
+from spacy_cner.pipeline.views import set_view, view_of
 from spacy_cner.text.windows import cut
 
-_COLUMNS: list[int | str] = [ENT_IOB, ENT_TYPE, TAG, POS]
+_COLUMNS: list[int | str] = [ENT_IOB, ENT_TYPE, ENT_KB_ID, TAG, POS]
 
 
-def repeats(labelled: int, taught: int) -> int:
+def repeats(labelled: int, soft: int) -> int:
     """How often labelled windows come in one pass, so that they make about half of it."""
-    return max(1, round(taught / max(labelled, 1)))
+    return max(1, round(soft / max(labelled, 1)))
+
+
+def other_learners(nlp: Language) -> list[str]:
+    """The names of the trainable components beside the recogniser."""
+    ours = recogniser_of(nlp)
+    return [
+        n for n, pipe in nlp.components if pipe is not ours and getattr(pipe, "is_trainable", 0)
+    ]
 
 
 @registry.readers("spacy-cner.Windows.v1")
 def create_reader(
     path: str | None, taught: str | None = None
 ) -> Callable[[Language], Iterator[Example]]:
-    """DocBins as one example a window, so that a batch mixes many notes, however long they are."""
+    """Read DocBins as one example a window, so that a batch mixes many notes, however long.
+
+    If another component trains too, documents stay whole, since its labels may be of the whole.
+    taught: a file of windows with teachers' soft labels, which only the recogniser learns from.
+    """
 
     def read(nlp: Language) -> Iterator[Example]:
         if path is None:
             raise CnerError("No training data: give --paths.train.")
         window = recogniser_of(nlp).model.attrs["window"]
+        whole = set(other_learners(nlp)) - set(nlp.config["training"]["frozen_components"])
         labelled = [
             Example(nlp.make_doc(part.text), part)
             for file in walk_corpus(Path(path), ".spacy")
             for doc in DocBin().from_disk(file).get_docs(nlp.vocab)
-            for part in _parts(doc, window)
+            for part in ([doc] if whole else _windows(doc, window))
         ]
-        lessons = read_soft_labels(Path(taught)) if taught else []
-        size = sum(len(lesson.text) for lesson in lessons)
-        yield from labelled * repeats(sum(map(len, labelled)), size)
-        for lesson in lessons:
-            # Batchers measure the first document; the component reads only the lesson.
-            yield Example(
-                nlp.make_doc(lesson.text), Doc(nlp.vocab, user_data={SOFT_LABELS_KEY: lesson})
+        soft = read_soft_labels(Path(taught)) if taught else []
+        if soft and whole:
+            # It would take their windows for notes in which there is nothing to find.
+            raise CnerError(
+                f"{min(whole)} cannot train beside teachers: set workflow.teachers to 0."
             )
+        yield from labelled * repeats(sum(map(len, labelled)), sum(len(x.text) for x in soft))
+        for labels in soft:
+            # Batchers measure the first document; the recogniser reads only the soft labels.
+            reference = Doc(nlp.vocab, user_data={SOFT_LABELS_KEY: labels})
+            yield Example(nlp.make_doc(labels.text), reference)
 
     return read
 
 
-def _parts(doc: Doc, window: int) -> Iterator[Doc]:
-    ends = [end for _, end, _, _ in cut(normalise(doc.text), window, mentions_of(doc))]
-    edges = np.unique(np.searchsorted(doc.to_array(IDX), [0, *ends])).tolist()
+def _windows(doc: Doc, size: int) -> list[Doc]:
+    """Each keeps the codes, spans and span attributes that lie within it."""
+    view, group = view_of(doc), group_of(doc)
+    windows = list(cut(view.normalised, size, entities_in_view(doc)))
+    offsets = np.append(doc.to_array(IDX).astype(int), len(view.source))
+    starts = offsets.searchsorted([view.to_source(w.start, w.end)[0] for w in windows[1:]])
+    edges = np.unique([0, *starts, len(doc)]).tolist()
     columns: Any = doc.to_array(_COLUMNS)
-    group = group_of(doc)
+    parts = []
     for start, end in pairwise(edges):
         words, spaces = zip(*((t.text, bool(t.whitespace_)) for t in doc[start:end]), strict=True)
         part = Doc(doc.vocab, words=list(words), spaces=list(spaces), user_data={GROUP_KEY: group})
-        yield part.from_array(_COLUMNS, columns[start:end])
+        own = columns[start:end].copy()
+        if own[0, 0] == 1:  # the cut fell in white space at an entity's edge: I becomes B
+            own[0, 0] = 3
+        set_view(part, view.part(*offsets[[start, end]].tolist()))
+        parts.append(part.from_array(_COLUMNS, own))
+        part.spans.update({key: [] for key in doc.spans})
+    for key, spans in doc.spans.items():
+        for span in spans:
+            number = np.searchsorted(edges, span.start, "right") - 1
+            if span.end <= edges[number + 1]:
+                part, shift = parts[number], edges[number]
+                moved = Span(
+                    part, span.start - shift, span.end - shift, span.label, kb_id=span.kb_id
+                )
+                part.spans[key].append(moved)
+    for key, value in doc.user_data.items():
+        match key:
+            case ("._.", name, int(start), int(end)):
+                number = np.searchsorted(offsets[edges], start, "right") - 1
+                shift = offsets.item(edges[number])
+                parts[number].user_data["._.", name, start - shift, end - shift] = value
+    return parts

@@ -35,12 +35,17 @@ from spacy_cner.network.threads import one_thread
 from spacy_cner.pipeline.attributes import CONFIDENCE
 from spacy_cner.pipeline.ner import calibration
 from spacy_cner.pipeline.ner.entities import set_entities
-from spacy_cner.pipeline.ner.gold import SOFT_LABELS_KEY, group_of, mentions_of, parts_of_speech_of
+from spacy_cner.pipeline.ner.gold import (
+    SOFT_LABELS_KEY,
+    entities_in_view,
+    entities_of,
+    group_of,
+    parts_of_speech_of,
+)
 from spacy_cner.pipeline.ner.inference import Inference
 from spacy_cner.pipeline.ner.learning import Learner
-from spacy_cner.pipeline.tokenizer import text_of
+from spacy_cner.pipeline.views import view_of
 from spacy_cner.text.entity import Entity
-from spacy_cner.text.normalise import normalise
 
 FORMAT = 1
 FILES = ("cfg", "lexicon.tsv", "weights.safetensors")
@@ -129,7 +134,7 @@ class Recogniser(TrainablePipe):
         fitted = tuple(self.cfg["calibration"])
         floor = 0.0 if fitted == calibration.UNCALIBRATED else self.min_confidence
         infer = Inference(self.model, self.shim.network, self.matcher, fitted, floor)
-        return infer(map(text_of, docs))
+        return infer(map(view_of, docs))
 
     def initialize(
         self,
@@ -152,8 +157,12 @@ class Recogniser(TrainablePipe):
         validate_get_examples(get_examples, "Recogniser.initialize")
         references = {id(example.reference): example.reference for example in get_examples()}
         docs = [doc for doc in references.values() if SOFT_LABELS_KEY not in doc.user_data]
-        groups = entity_groups((e.text, e.label_, group_of(doc)) for doc in docs for e in doc.ents)
-        notes = [(normalise(doc.text), group_of(doc)) for doc in docs]
+        notes = [(view_of(doc).normalised, group_of(doc)) for doc in docs]
+        groups = entity_groups(
+            (text[e.start : e.end], e.label, group)
+            for doc, (text, group) in zip(docs, notes, strict=True)
+            for e in entities_in_view(doc)
+        )
         parent = recogniser_of(load_model(base)) if base else None
         seen = sorted({label for labels in groups.values() for label in labels})
         labels = list(dict.fromkeys([*(parent.labels if parent else ()), *self.labels, *seen]))
@@ -213,7 +222,7 @@ class Recogniser(TrainablePipe):
         self.cfg["calibration"] = calibration.UNCALIBRATED
         probabilities, correct = [], []
         for doc, found in zip(references, self.predict(references), strict=True):
-            gold = {mention[:3] for mention in mentions_of(doc)}
+            gold = {mention[:3] for mention in entities_of(doc)}
             probabilities += [mention.confidence for mention in found]
             correct += [mention[:3] in gold for mention in found]
         self.cfg["calibration"] = calibration.fit(np.array(probabilities), np.array(correct))

@@ -8,14 +8,14 @@ from spacy.scorer import PRFScore
 from spacy.training import Example
 from spacy.util import registry
 
-from spacy_cner.pipeline.ner.gold import mentions_of
+from spacy_cner.pipeline.ner.gold import entities_of
 
 
 def score_entities(examples: Iterable[Example], **_: Any) -> dict[str, Any]:
     by_label: dict[str, PRFScore] = defaultdict(PRFScore)
     for example in examples:
         if example.reference.has_annotation("ENT_IOB"):
-            found, gold = (set(mentions_of(doc)) for doc in (example.predicted, example.reference))
+            found, gold = (set(entities_of(doc)) for doc in (example.predicted, example.reference))
             for label in {mention.label for mention in found | gold}:
                 sets = ({m for m in side if m.label == label} for side in (found, gold))
                 by_label[label].score_set(*sets)
