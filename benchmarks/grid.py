@@ -47,13 +47,15 @@ def pretrained_of(run):
     return Path("pretrained", run.corpus.removesuffix(TENTH))
 
 
-def recipe_of(run):
-    recipe = WorkflowConfig(ROOT / f"configs/{run.system}.cfg", {"system.seed": run.seed})
+def workflow_of(run):
+    workflow = WorkflowConfig(ROOT / f"configs/{run.system}.cfg", {"system.seed": run.seed})
     if run.corpus.endswith(TENTH):
-        return recipe.but({"workflow.epochs": 3 * recipe.plan.epochs})
-    if "extra_vectors" in recipe.config["paths"]:
-        return recipe.but({"paths.extra_vectors": (pretrained_of(run) / "cbow.txt").as_posix()})
-    return recipe
+        return workflow.overridden({"workflow.epochs": 3 * workflow.settings.epochs})
+    if "extra_vectors" in workflow.config["paths"]:
+        return workflow.overridden(
+            {"paths.extra_vectors": (pretrained_of(run) / "cbow.txt").as_posix()}
+        )
+    return workflow
 
 
 @cache
@@ -86,17 +88,17 @@ def get_ready(runs, data):
     """The steps that runs share, each of which is cached."""
     for run in runs:
         prepare(run.corpus, data)
-    recipes = {run: recipe_of(run) for run in runs if run.system not in comparators.SYSTEMS}
-    for folder in dict.fromkeys(map(pretrained_of, recipes)):
-        own = {run.system: recipes[run] for run in recipes if pretrained_of(run) == folder}
+    workflows = {run: workflow_of(run) for run in runs if run.system not in comparators.SYSTEMS}
+    for folder in dict.fromkeys(map(pretrained_of, workflows)):
+        own = {run.system: workflows[run] for run in workflows if pretrained_of(run) == folder}
         corpus, general = Path("corpus", folder.name), data / GENERAL
-        wanted = [elmo for recipe in own.values() for elmo in recipe.language_models]
+        wanted = [elmo for workflow in own.values() for elmo in workflow.language_models]
         reader = partial(teaching.read_general, general)
         lines = pretrain(corpus, folder, lexicon_only=False, language_models=wanted, general=reader)
         print(*lines, sep="\n")
-        for recipe in own.values():
-            print(*teaching.teach(recipe, corpus, folder, general, -1), end="\n")
-            if "paths.extra_vectors" in recipe.overrides:
+        for workflow in own.values():
+            print(*teaching.teach(workflow, corpus, folder, general, -1), end="\n")
+            if "paths.extra_vectors" in workflow.overrides:
                 write_vectors(corpus, folder / "cbow.txt")
 
 
@@ -126,7 +128,7 @@ def make(run):
             nlp = comparators.SYSTEMS[run.system](corpus_of(run))
         else:
             places = corpus_of(run), pretrained_of(run), out
-            train_step.train(recipe_of(run), *places, base="", gpu_id=-1)
+            train_step.train(workflow_of(run), *places, base="", gpu_id=-1)
             nlp = spacy.load(out / "model-best")
     keep(run, {"seconds": round(time.process_time() - start), **measure(nlp, corpus_of(run))})
 

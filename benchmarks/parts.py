@@ -35,8 +35,8 @@ def make(run):
         folder = Path(scratch)
         write_docbin([r for r in records if r.group not in held_out], folder / "train.spacy")
         write_docbin([r for r in records if r.group in held_out], folder / "dev.spacy")
-        recipe = WorkflowConfig(ROOT / "configs/lattice.cfg", overrides | {"system.seed": seed})
-        fit(on_corpus(recipe, folder, grid.pretrained_of(WHOLE)), folder, -1, evaluations=1)
+        workflow = WorkflowConfig(ROOT / "configs/lattice.cfg", overrides | {"system.seed": seed})
+        fit(on_corpus(workflow, folder, grid.pretrained_of(WHOLE)), folder, -1, evaluations=1)
         found = read_meta(folder / "model-last")["performance"]
     scores = {key: found[f"ents_{key}"] for key in "prf"}
     grid.keep(run, {"seconds": round(time.process_time() - start), **scores})

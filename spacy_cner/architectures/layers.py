@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
+from spacy.tokens import Doc
 from spacy.util import registry
 from thinc.api import Model
 from torch import Tensor
 
 from spacy_cner.architectures.shim import TaggerShim
 from spacy_cner.errors import CnerError
+from spacy_cner.lexicon.entries import Lexicon
+from spacy_cner.lexicon.matching import Matcher
 from spacy_cner.network.batch import Batch
 from spacy_cner.network.crf import Crf
 from spacy_cner.network.elmo import Elmo
@@ -20,6 +23,7 @@ from spacy_cner.network.softmax import PartOfSpeech, Softmax
 from spacy_cner.network.tagger import Parts
 from spacy_cner.network.transformer import Transformer
 from spacy_cner.network.words import CharCnn, CharLstm, Words
+from spacy_cner.text.view import model_text
 
 
 @registry.architectures("spacy-cner.Tagger.v1")
@@ -30,7 +34,7 @@ def build_tagger(
     pos: Callable | None = None,
     window: int = 200,
 ) -> Model:
-    """A batch of windows to each unit's tag scores.
+    """Map a batch of windows, or a list of documents, to each unit's tag scores.
 
     Embedders stand side by side, and encoders stack in the order of their names. spaCy merges a
     config with the default one, so a default part is left out by setting it to null.
@@ -39,11 +43,20 @@ def build_tagger(
         raise CnerError("The model's window must be at least 10 characters.")
     embedders, encoders = ({k: v for k, v in x.items() if v} for x in (embedders, encoders))
     shim = TaggerShim(Parts(embedders, encoders, decoder, pos))
-    return Model("cner_tagger", _forward, shims=[shim], attrs={"window": window})
+    attrs = {"window": window, "matcher": Matcher(Lexicon(), ())}
+    return Model("cner_tagger", _forward, shims=[shim], attrs=attrs)
 
 
-def _forward(model: Model, batch: Batch, is_train: bool) -> tuple[Tensor, Callable]:
+def _forward(model: Model, batch: Batch | list[Doc], is_train: bool) -> tuple[Tensor, Callable]:
+    if not isinstance(batch, Batch):  # as from `spacy debug model`
+        batch = batch_of(model, [text for doc in batch if (text := model_text(doc.text))])
     return model.shims[0](batch, is_train)
+
+
+def batch_of(model: Model, windows: list[str]) -> Batch:
+    """Normalised windows with their lexicon matches, as the model reads them."""
+    matcher, network = model.attrs["matcher"], cast(TaggerShim, model.shims[0]).network
+    return network.batch(windows, list(map(matcher, windows)), matcher.singles)
 
 
 @registry.architectures("spacy-cner.Characters.v1")

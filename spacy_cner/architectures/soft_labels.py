@@ -20,15 +20,15 @@ class SoftLabels(NamedTuple):
     marginals: Marginals
 
 
-def pack_soft_labels(lessons: Sequence[SoftLabels]) -> tuple[dict[str, Tensor], dict[str, Any]]:
+def pack_soft_labels(windows: Sequence[SoftLabels]) -> tuple[dict[str, Tensor], dict[str, Any]]:
     arrays = {
-        "chars": code_points("".join(lesson.text for lesson in lessons)).astype(np.int32),
-        "lengths": np.array([len(lesson.text) for lesson in lessons]),
-        "tags": np.concatenate([lesson.marginals.tags for lesson in lessons], dtype=np.float16),
-        "pairs": np.stack([lesson.marginals.pairs for lesson in lessons], dtype=np.float32),
+        "chars": code_points("".join(window.text for window in windows)).astype(np.int32),
+        "lengths": np.array([len(window.text) for window in windows]),
+        "tags": np.concatenate([window.marginals.tags for window in windows], dtype=np.float16),
+        "pairs": np.stack([window.marginals.pairs for window in windows], dtype=np.float32),
     }
     tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
-    return tensors, {"labels": list(lessons[0].labels)}
+    return tensors, {"labels": list(windows[0].labels)}
 
 
 def read_soft_labels(path: Path) -> list[SoftLabels]:

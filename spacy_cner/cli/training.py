@@ -43,13 +43,16 @@ def pretrain(
     """Build the lexicon, and train vectors and language models unless they are current."""
     from spacy_cner.training import pretraining
     from spacy_cner.training.teaching import read_general
+    from spacy_cner.training.vectors import require_vectors
 
-    recipe = _start(context, config, gpu_id)
+    workflow = _start(context, config, gpu_id)
+    if not base:
+        require_vectors(workflow)
     for line in pretraining.pretrain(
         corpus,
         pretrained,
         lexicon_only=bool(base),
-        language_models=recipe.language_models,
+        language_models=workflow.language_models,
         general=partial(read_general, general),
     ):
         print(line, flush=True)
@@ -68,8 +71,8 @@ def teach(
     """Train the teachers or the general recogniser that a config learns from, unless current."""
     from spacy_cner.training import teaching
 
-    recipe = _start(context, config, gpu_id)
-    for line in () if base else teaching.teach(recipe, corpus, pretrained, general, gpu_id):
+    workflow = _start(context, config, gpu_id)
+    for line in () if base else teaching.teach(workflow, corpus, pretrained, general, gpu_id):
         print(line, flush=True)
 
 
@@ -89,6 +92,10 @@ def train(
     from spacy_cner.training import train_step
 
     given = {"workflow.epochs": epochs, "paths.extra_vectors": vectors}
-    recipe = _start(context, config, gpu_id).but({k: v for k, v in given.items() if v})
-    train_step.train(recipe, corpus, pretrained, out, base=base, gpu_id=gpu_id)
+    workflow = _start(context, config, gpu_id).overridden({k: v for k, v in given.items() if v})
+    if "workflow.epochs" in workflow.overrides:  # the user's number is obeyed, however small
+        last = min(workflow.settings.final_epochs, workflow.settings.epochs)
+        obeyed = {"workflow.min_steps": 0, "workflow.final_epochs": last}
+        workflow = workflow.overridden(obeyed | workflow.overrides)
+    train_step.train(workflow, corpus, pretrained, out, base=base, gpu_id=gpu_id)
     print(f"Wrote {out / 'model-best'}")

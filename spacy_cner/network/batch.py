@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from spacy_cner.text.normalise import code_points
 
 Ints = NDArray[np.int64]
+BIGRAM_SHIFT = 21  # the bits of a code point
 
 
 class Plan(NamedTuple):
@@ -72,7 +73,7 @@ class Batch:
         """Each character with the next, as one number. A window's last is paired with zero."""
         following = np.concatenate([self.chars[1:], self.chars[:1]])
         following[self.offsets[1:] - 1] = 0
-        return self.chars << 21 | following
+        return self.chars << BIGRAM_SHIFT | following
 
     @cached_property
     def blanks(self) -> Ints:

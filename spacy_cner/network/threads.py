@@ -4,6 +4,7 @@ With another process busy, a small product split over two threads runs many time
 one, and a forked child hangs in a thread pool that its parent has used.
 """
 
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -12,40 +13,39 @@ from multiprocessing import parent_process
 
 import torch
 
+# torch starts a new thread with the last setting made on any thread, which may be our 1. So the
+# host's setting is read only while no thread is inside `one_thread`, and is kept here for all.
+_lock = threading.Lock()
+_inside: dict[int, int] = {}  # the setting to restore, by thread
+
 
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Run torch on the calling thread alone, then restore the host's setting."""
-    setting = torch.get_num_threads()
-    torch.set_num_threads(1)
+    thread = threading.get_ident()
+    if thread in _inside:
+        yield
+        return
+    with _lock:
+        own = torch.get_num_threads()  # a thread's first call resets its count, so it goes first
+        _inside[thread] = next(iter(_inside.values()), own)
+        torch.set_num_threads(1)
     try:
         yield
     finally:
-        torch.set_num_threads(setting)
+        with _lock:
+            torch.set_num_threads(_inside.pop(thread))
 
 
 def thread_map[In, Out](function: Callable[[In], Out], items: Iterable[In]) -> Iterator[Out]:
     """`map`, in order, on as many threads as the host lets torch use, a few items ahead."""
-    setting = torch.get_num_threads()
     # In a child of `nlp.pipe(n_process=...)` the other cores belong to its siblings.
-    workers = 1 if parent_process() else setting
-    items = iter(items)
+    with _lock:
+        workers = 1 if parent_process() or _inside else torch.get_num_threads()
+    work, items = one_thread()(function), iter(items)
     head = list(islice(items, workers))
     if len(head) < 2:
-        for item in chain(head, items):
-            with one_thread():
-                result = function(item)
-            yield result
+        yield from map(work, chain(head, items))
         return
-
-    def work(item: In) -> Out:
-        torch.get_num_threads()  # a thread's first call resets its count, so it goes first
-        torch.set_num_threads(1)
-        try:
-            return function(item)
-        finally:
-            # The last setting made on any thread is the one that new threads start with.
-            torch.set_num_threads(setting)
-
     with ThreadPoolExecutor(workers) as pool:
         yield from pool.map(work, chain(head, items), buffersize=2 * workers)

@@ -24,7 +24,7 @@ class Window(NamedTuple):
 def cut(text: str, size: int, whole: Sequence[Entity] = ()) -> Iterator[Window]:
     """Windows of up to `size` characters, with a margin where a cut falls inside a sentence.
 
-    No cut falls inside one of the sorted mentions `whole`; the window grows past it.
+    No cut falls inside one of the sorted entities `whole`; the window grows past it.
     """
     start = before = 0
     while start < len(text):
@@ -37,7 +37,7 @@ def cut(text: str, size: int, whole: Sequence[Entity] = ()) -> Iterator[Window]:
             else:
                 found = _PAUSE.match(text, *limits)
                 end, after = found.end() if found else start + size, MARGIN
-            if begun := bisect_left(whole, end, key=lambda mention: mention.start):
+            if begun := bisect_left(whole, end, key=lambda entity: entity.start):
                 end = max(end, whole[begun - 1].end)
         yield Window(start, end, min(before, start), min(after, len(text) - end))
         start, before = end, after

@@ -12,14 +12,16 @@ from spacy_cner.architectures.pretrained import ElmoSettings, elmo_settings
 from spacy_cner.errors import CnerError
 
 
-class Plan(NamedTuple):
-    """docs/workflow.md describes each."""
+class Settings(NamedTuple):
+    """The [workflow] section. docs/workflow.md describes each setting."""
 
     epochs: int = 10
+    min_steps: int = 200
     final_epochs: int = 0
     teacher: str = ""
     teachers: int = 0
     general_epochs: int = 0
+    needs_vectors: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,13 @@ class WorkflowConfig:
         return load_config(self.path, self.overrides, interpolate=True)
 
     @cached_property
-    def plan(self) -> Plan:
-        given, defaults = self.config.get("workflow", {}), Plan()._asdict()
+    def settings(self) -> Settings:
+        given, defaults = self.config.get("workflow", {}), Settings()._asdict()
         for key, value in given.items():
             if type(value) is not type(defaults.get(key)):
                 known = ", ".join(f"{name} ({type(x).__name__})" for name, x in defaults.items())
                 raise CnerError(f"{self.path}: [workflow] takes {known}; see its {key}.")
-        return Plan(**given)
+        return Settings(**given)
 
     @property
     def elmo(self) -> ElmoSettings | None:
@@ -48,13 +50,13 @@ class WorkflowConfig:
 
     @property
     def teacher(self) -> WorkflowConfig:
-        return WorkflowConfig(self.path.parent / f"{self.plan.teacher}.cfg")
+        return WorkflowConfig(self.path.parent / f"{self.settings.teacher}.cfg")
 
     @property
     def language_models(self) -> list[ElmoSettings]:
         """Those that the model or its teachers read."""
-        recipes = [self, self.teacher] if self.plan.teachers else [self]
-        return [recipe.elmo for recipe in recipes if recipe.elmo]
+        workflows = [self, self.teacher] if self.settings.teachers else [self]
+        return [workflow.elmo for workflow in workflows if workflow.elmo]
 
-    def but(self, overrides: dict[str, Any]) -> WorkflowConfig:
+    def overridden(self, overrides: dict[str, Any]) -> WorkflowConfig:
         return WorkflowConfig(self.path, self.overrides | overrides)

@@ -1,10 +1,12 @@
 """Teachers label the unlabelled notes with their marginals, for a student to imitate."""
 
 from collections.abc import Iterator, Sequence
+from itertools import batched
 
 import numpy as np
 from tqdm import tqdm
 
+from spacy_cner.architectures.layers import batch_of
 from spacy_cner.architectures.soft_labels import SoftLabels
 from spacy_cner.network.batch import Batch
 from spacy_cner.network.crf import Marginals
@@ -41,16 +43,16 @@ def teach(teachers: Sequence[Recogniser], windows: Sequence[str]) -> Iterator[So
     """The marginals of an even mixture of the teachers are the mean of theirs."""
 
     def label(texts: Sequence[str]) -> list[SoftLabels]:
-        opinions = []
+        marginals = []
         for teacher in teachers:
-            batch = Batch(list(texts), [teacher.matcher(text) for text in texts])
+            batch = batch_of(teacher.model, list(texts))
             crf = teacher.shim.network.decoder
-            opinions.append(crf.marginals(teacher.model.predict(batch), batch.offsets))
+            marginals.append(crf.marginals(teacher.model.predict(batch), batch.offsets))
         return [
             SoftLabels(text, teachers[0].labels, Marginals(*(np.mean(x, 0) for x in zip(*own))))  # noqa: B905
-            for text, *own in zip(texts, *opinions, strict=True)
+            for text, *own in zip(texts, *marginals, strict=True)
         ]
 
-    chunks = [windows[i : i + WINDOWS_AT_ONCE] for i in range(0, len(windows), WINDOWS_AT_ONCE)]
-    for lessons in tqdm(thread_map(label, chunks), "Teaching", len(chunks), mininterval=1):
-        yield from lessons
+    chunks = list(batched(windows, WINDOWS_AT_ONCE, strict=False))
+    for labelled in tqdm(thread_map(label, chunks), "Teaching", len(chunks), mininterval=1):
+        yield from labelled

@@ -14,39 +14,38 @@ from spacy_cner.text.windows import cut
 from spacy_cner.training.config import WorkflowConfig
 
 EVALUATIONS = 10
-# However few the notes, fewer updates than this leave the network untrained.
-MIN_STEPS = 200
 
 
-def on_corpus(recipe: WorkflowConfig, corpus: Path, pretrained: Path) -> WorkflowConfig:
+def on_corpus(workflow: WorkflowConfig, corpus: Path, pretrained: Path) -> WorkflowConfig:
     paths = {"train": corpus / "train.spacy", "dev": corpus / "dev.spacy", "pretrained": pretrained}
-    return recipe.but({f"paths.{name}": path.as_posix() for name, path in paths.items()})
+    return workflow.overridden({f"paths.{name}": path.as_posix() for name, path in paths.items()})
 
 
-def steps_an_epoch(recipe: WorkflowConfig) -> float:
+def steps_an_epoch(workflow: WorkflowConfig) -> float:
     """The updates in which training meets each labelled window once."""
-    config = recipe.config
+    config = workflow.config
     size, paths = config["components"]["ner"]["model"].get("window", 200), config["paths"]
     texts = (model_text(record.text) for record in read_docbin(paths["train"]))
     windows = [text[w.start : w.end] for text in texts for w in cut(text, size)]
-    taught = (
-        [x.text for x in read_soft_labels(Path(paths["taught"]))] if paths.get("taught") else []
-    )
-    times = repeats(sum(map(len, windows)), sum(map(len, taught)))
+    soft = [x.text for x in read_soft_labels(Path(paths["taught"]))] if paths.get("taught") else []
+    times = repeats(sum(map(len, windows)), sum(map(len, soft)))
     batcher = registry.resolve({"batcher": config["training"]["batcher"]})["batcher"]
-    return sum(1 for _ in batcher(windows * times + taught)) / times
+    return sum(1 for _ in batcher(windows * times + soft)) / times
 
 
-def fit(recipe: WorkflowConfig, out: Path, gpu_id: int, *, evaluations: int = EVALUATIONS) -> None:
+def fit(
+    workflow: WorkflowConfig, out: Path, gpu_id: int, *, evaluations: int = EVALUATIONS
+) -> None:
     """Leave model-best and model-last in `out`."""
-    steps = recipe.overrides.get("training.max_steps") or max(
-        MIN_STEPS, recipe.plan.epochs * steps_an_epoch(recipe)
+    steps = workflow.overrides.get("training.max_steps") or max(
+        workflow.settings.min_steps, workflow.settings.epochs * steps_an_epoch(workflow)
     )
     # spaCy saves only where it evaluates, so the last step must be such a place.
+    evaluations = min(evaluations, ceil(steps))
     between = ceil(steps / evaluations)
     settings = {
         "training.eval_frequency": between,
-        **recipe.overrides,
+        **workflow.overrides,
         "training.max_steps": between * evaluations,
     }
-    spacy_train(recipe.path, out, use_gpu=gpu_id, overrides=settings)
+    spacy_train(workflow.path, out, use_gpu=gpu_id, overrides=settings)

@@ -36,10 +36,12 @@ class _Direction(nn.Module):
     def forward(self, windows: list[str]) -> Tensor:
         """Minus the log-probability of each character that has one before it."""
         batch = Batch(windows, [])
-        plan, ids = batch.plans[self.direction], self.index(batch.chars)
-        later = slice(plan.steps[1], None)
-        before, here = (torch.as_tensor(a[later]).to(ids) for a in (plan.previous, plan.rows))
-        top = self.model(*ids.unique(return_inverse=True), plan)[-1]
+        settings, ids = batch.plans[self.direction], self.index(batch.chars)
+        later = slice(settings.steps[1], None)
+        before, here = (
+            torch.as_tensor(a[later]).to(ids) for a in (settings.previous, settings.rows)
+        )
+        top = self.model(*ids.unique(return_inverse=True), settings)[-1]
         return -self.softmax(top.index_select(0, before), self.ranks[ids[here]]).output
 
 

@@ -60,7 +60,7 @@ def _described(meta: dict[str, Any], scores: dict[str, Any]) -> dict[str, Any]:
         "sources": sources,
         "performance": performance,
         "notes": "\n\n".join(notes),
-        KEY: {"format": 1, "corpora": corpora},
+        KEY: meta.get(KEY, {}) | {"format": 1, "corpora": corpora},
     }
 
 

@@ -20,7 +20,7 @@ from spacy_cner.lexicon.building import build_lexicon
 from spacy_cner.text.view import model_text
 from spacy_cner.training.language_model import train_language_model
 from spacy_cner.training.texts import distinct_windows, read_notes
-from spacy_cner.training.vectors import train_vectors
+from spacy_cner.training.vectors import GET_GENSIM, has_gensim, random_vectors, train_vectors
 
 
 def _write(path: Path, data: bytes) -> None:
@@ -32,10 +32,13 @@ def stamp_of(inputs: Any) -> str:
     return hashlib.sha256(json.dumps([__version__, inputs]).encode()).hexdigest()
 
 
-def cached(path: Path, inputs: Any, train: Callable[[], tuple[dict, dict]]) -> tuple[dict, str]:
+def cached(
+    path: Path, inputs: Any, train: Callable[[], tuple[dict, dict]], *, keep_random: bool = True
+) -> tuple[dict, str]:
     """The header of the file at `path`, trained again unless it came from the same `inputs`."""
     stamp = stamp_of(inputs)
-    if path.exists() and (header := storage.load(read_bytes(path), str(path))[1])["stamp"] == stamp:
+    header = storage.load(read_bytes(path), str(path))[1] if path.exists() else {}
+    if header.get("stamp") == stamp and (keep_random or "random" not in header):
         return header, "kept from an earlier run"
     tensors, header = train()
     _write(path, storage.dump(tensors, header | {"stamp": stamp}))
@@ -67,10 +70,16 @@ def pretrain(
     header, how = cached(
         folder / VECTORS,
         [notes, lexicon.terms, seed],
-        lambda: train_vectors(notes, windows, lexicon, seed),
+        partial(train_vectors, notes, windows, lexicon, seed)
+        if has_gensim()
+        else partial(random_vectors, notes, seed),
+        keep_random=not has_gensim(),
     )
     counts = "{chars:,} characters, {bigrams:,} bigrams, {words:,} words".format(**header["sizes"])
-    yield f"Vectors ({how}): {counts}"
+    if "random" in header:
+        yield f"Vectors start at random, as gensim is not installed. {GET_GENSIM}"
+    else:
+        yield f"Vectors ({how}): {counts}"
 
     dev = distinct_windows(model_text(record.text) for record in read_docbin(corpus / "dev.spacy"))
     for elmo in dict.fromkeys(language_models):

@@ -30,7 +30,7 @@ from spacy_cner.training.pretraining import cached, stamp_of
 from spacy_cner.training.texts import read_notes
 
 # Teachers label at most this many unlabelled characters for each labelled one, and in all.
-TAUGHT_SHARE, TAUGHT_LIMIT = 3, 2_000_000
+UNLABELLED_SHARE, UNLABELLED_LIMIT = 3, 2_000_000
 
 
 def read_general(folder: Path) -> list[Record]:
@@ -42,102 +42,102 @@ def read_general(folder: Path) -> list[Record]:
     return read_corpus(folder)[0]
 
 
-def soft_labels_path(recipe: WorkflowConfig, pretrained: Path) -> Path:
-    return pretrained / f"taught-{recipe.teacher.path.stem}.safetensors"
+def soft_labels_path(workflow: WorkflowConfig, pretrained: Path) -> Path:
+    return pretrained / f"taught-{workflow.teacher.path.stem}.safetensors"
 
 
-def source_path(recipe: WorkflowConfig, pretrained: Path) -> Path:
+def source_path(workflow: WorkflowConfig, pretrained: Path) -> Path:
     """Configs with the same first layer share a recogniser of general text."""
-    model = _first_layer(recipe).config["components"]["ner"]["model"]
+    model = _first_layer(workflow).config["components"]["ner"]["model"]
     parts = model["embedders"], list(filter(None, model["encoders"].values())), model["decoder"]
     return pretrained / f"general-{stamp_of(parts)[:8]}"
 
 
-def _first_layer(recipe: WorkflowConfig) -> WorkflowConfig:
-    model = recipe.config["components"]["ner"]["model"]
+def _first_layer(workflow: WorkflowConfig) -> WorkflowConfig:
+    model = workflow.config["components"]["ner"]["model"]
     later = sorted(name for name, encoder in model["encoders"].items() if encoder)[1:]
     parts = [f"encoders.{name}" for name in later] + ["pos"] * ("pos" in model)
-    return recipe.but({f"components.ner.model.{part}": None for part in parts})
+    return workflow.overridden({f"components.ner.model.{part}": None for part in parts})
 
 
-def _digests(recipe: WorkflowConfig, pretrained: Path, *others: Path) -> list[str]:
-    names = [LEXICON, VECTORS, *([recipe.elmo.file] if recipe.elmo else [])]
+def _digests(workflow: WorkflowConfig, pretrained: Path, *others: Path) -> list[str]:
+    names = [LEXICON, VECTORS, *([workflow.elmo.file] if workflow.elmo else [])]
     paths = [*(pretrained / name for name in names), *others]
     return [sha256(read_bytes(path)).hexdigest() for path in paths]
 
 
-def train_source(recipe: WorkflowConfig, pretrained: Path, general: Path, gpu_id: int) -> str:
-    folder, records = source_path(recipe, pretrained), read_general(general)
-    recipe = _first_layer(recipe).but(
-        {"system.seed": 0, "workflow.epochs": recipe.plan.general_epochs}
+def train_source(workflow: WorkflowConfig, pretrained: Path, general: Path, gpu_id: int) -> str:
+    folder, records = source_path(workflow, pretrained), read_general(general)
+    workflow = _first_layer(workflow).overridden(
+        {"system.seed": 0, "workflow.epochs": workflow.settings.general_epochs}
     )
-    inputs = [[(r.text, r.entities) for r in records], recipe.plan.epochs]
-    stamp = stamp_of([inputs, _digests(recipe, pretrained)])
+    inputs = [[(r.text, r.entities) for r in records], workflow.settings.epochs]
+    stamp = stamp_of([inputs, _digests(workflow, pretrained)])
     how = "kept from an earlier run"
     if not (folder / stamp).exists():
         with replacing_folder(folder) as draft:
             splits = cut_missing({"train": records, "test": []}, Tally())
             for split in ("train", "dev"):
                 write_docbin(splits[split], draft / f"{split}.spacy")
-            fit(on_corpus(recipe, draft, pretrained), draft, gpu_id)
+            fit(on_corpus(workflow, draft, pretrained), draft, gpu_id)
             (draft / stamp).touch()
         how = "trained"
     score = read_meta(folder / "model-best")["performance"]["ents_f"]
     return f"Recogniser of general text ({how}): dev F1 {100 * score:.1f}"
 
 
-def _reads_words(recipe: WorkflowConfig) -> bool:
-    model = registry.resolve({"model": recipe.config["components"]["ner"]["model"]})["model"]
+def _reads_words(workflow: WorkflowConfig) -> bool:
+    model = registry.resolve({"model": workflow.config["components"]["ner"]["model"]})["model"]
     makers = model.shims[0].parts.embedders.values()
     return any(hasattr(getattr(make, "func", make), "reads_words") for make in makers)
 
 
-def distil(recipe: WorkflowConfig, corpus: Path, pretrained: Path, gpu_id: int) -> str:
+def distil(workflow: WorkflowConfig, corpus: Path, pretrained: Path, gpu_id: int) -> str:
     """Train the teachers, and have them label the unlabelled notes."""
-    for side in filter(_reads_words, (recipe, recipe.teacher)):
+    for side in filter(_reads_words, (workflow, workflow.teacher)):
         raise CnerError(f"{side.path}: teachers and their student must read characters, not words.")
-    path, train = soft_labels_path(recipe, pretrained), read_docbin(corpus / "train.spacy")
+    path, train = soft_labels_path(workflow, pretrained), read_docbin(corpus / "train.spacy")
     labelled = [model_text(record.text) for record in train]
     unlabelled = [text for text, _ in read_notes([], corpus / "unlabelled.jsonl")]
-    limit = min(TAUGHT_SHARE * sum(map(len, labelled)), TAUGHT_LIMIT)
+    limit = min(UNLABELLED_SHARE * sum(map(len, labelled)), UNLABELLED_LIMIT)
     if not (windows := distillation.most_similar(labelled, unlabelled, limit)):
         path.unlink(missing_ok=True)
         return "No teachers: the corpus has no unlabelled notes for them to label"
 
     def label() -> tuple[dict, dict]:
         with TemporaryDirectory(prefix=".cner-", dir=pretrained) as scratch:
-            folders = _train_teachers(recipe, corpus, pretrained, Path(scratch), gpu_id)
+            folders = _train_teachers(workflow, corpus, pretrained, Path(scratch), gpu_id)
             teachers = [load_model(folder / "model-last") for folder in folders]
-        lessons = distillation.teach(list(map(recogniser_of, teachers)), windows)
-        tensors, header = pack_soft_labels(list(lessons))
+        labelled_windows = distillation.teach(list(map(recogniser_of, teachers)), windows)
+        tensors, header = pack_soft_labels(list(labelled_windows))
         return tensors, header | {"scores": [t.meta["performance"]["ents_f"] for t in teachers]}
 
-    files = _digests(recipe.teacher, pretrained, corpus / "train.spacy")
-    inputs = [windows, files, recipe.teacher.config, recipe.plan.teachers]
+    files = _digests(workflow.teacher, pretrained, corpus / "train.spacy")
+    inputs = [windows, files, workflow.teacher.config, workflow.settings.teachers]
     header, how = cached(path, inputs, label)
     scores = ", ".join(f"{100 * score:.1f}" for score in header["scores"])
     return f"Teachers ({how}), dev F1 {scores}, labelled {sum(map(len, windows)):,} characters"
 
 
 def _train_teachers(
-    recipe: WorkflowConfig, corpus: Path, pretrained: Path, scratch: Path, gpu_id: int
+    workflow: WorkflowConfig, corpus: Path, pretrained: Path, scratch: Path, gpu_id: int
 ) -> list[Path]:
-    teacher = on_corpus(recipe.teacher, corpus, pretrained)
+    teacher = on_corpus(workflow.teacher, corpus, pretrained)
     # Their seeds stay clear of those that users give the student.
-    seeds = range(1000, 1000 + recipe.plan.teachers)
-    recipes = [teacher.but({"system.seed": seed}) for seed in seeds]
+    seeds = range(1000, 1000 + workflow.settings.teachers)
+    workflows = [teacher.overridden({"system.seed": seed}) for seed in seeds]
     folders = [scratch / str(seed) for seed in seeds]
     workers = 1 if gpu_id >= 0 else min(torch.get_num_threads(), len(seeds))
     with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
-        list(pool.map(partial(fit, gpu_id=gpu_id, evaluations=2), recipes, folders))
+        list(pool.map(partial(fit, gpu_id=gpu_id, evaluations=2), workflows, folders))
     return folders
 
 
 def teach(
-    recipe: WorkflowConfig, corpus: Path, pretrained: Path, general: Path, gpu_id: int
+    workflow: WorkflowConfig, corpus: Path, pretrained: Path, general: Path, gpu_id: int
 ) -> Iterator[str]:
     """Yield a line about each part that the config asks for."""
-    if recipe.plan.general_epochs:
-        yield train_source(recipe, pretrained, general, gpu_id)
-    if recipe.plan.teachers:
-        yield distil(recipe, corpus, pretrained, gpu_id)
+    if workflow.settings.general_epochs:
+        yield train_source(workflow, pretrained, general, gpu_id)
+    if workflow.settings.teachers:
+        yield distil(workflow, corpus, pretrained, gpu_id)

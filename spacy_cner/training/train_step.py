@@ -5,15 +5,19 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from spacy.language import Language
 from spacy.tokens import DocBin
 from spacy.util import load_model
 
+from spacy_cner.architectures import storage
+from spacy_cner.architectures.pretrained import VECTORS
 from spacy_cner.corpus.docbin import read_docbin, write_docbin
 from spacy_cner.errors import CnerError
 from spacy_cner.io.atomic import replacing_folder
-from spacy_cner.io.decoding import read_text
+from spacy_cner.io.decoding import read_bytes, read_text
 from spacy_cner.pipeline.loading import locate
 from spacy_cner.pipeline.ner.recogniser import recogniser_of
+from spacy_cner.pipeline.rules import PhraseComponent
 from spacy_cner.training.config import WorkflowConfig
 from spacy_cner.training.fitting import fit, on_corpus
 from spacy_cner.training.meta import KEY, corpora_of, read_meta
@@ -21,61 +25,81 @@ from spacy_cner.training.teaching import soft_labels_path, source_path
 
 # The last fit starts from trained weights, at this share of the config's rate.
 FINAL_RATE = 0.4
-_TAUGHT, _RATE = "paths.taught", "training.optimizer.learn_rate.initial_rate"
+_SOFT_LABELS, _RATE = "paths.taught", "training.optimizer.learn_rate.initial_rate"
 
 
 def train(
-    recipe: WorkflowConfig, corpus: Path, pretrained: Path, out: Path, *, base: str, gpu_id: int
+    workflow: WorkflowConfig, corpus: Path, pretrained: Path, out: Path, *, base: str, gpu_id: int
 ) -> None:
     """Leave model-best and model-last in `out`. What was there stays until training ends well."""
-    plan = recipe.plan
+    settings = workflow.settings
     if out.exists() and any(not path.name.startswith("model-") for path in out.iterdir()):
         raise CnerError(f"{out} holds other files than trained pipelines. Name another folder.")
     about = json.loads(read_text(corpus / "corpus.json", "utf-8"))
-    earlier = corpora_of(read_meta(locate(base))) if base else []
-    recipe = on_corpus(recipe, corpus, pretrained)
+    inherited = read_meta(locate(base)) if base else {}
+    earlier = corpora_of(inherited) if base else []
+    workflow = on_corpus(workflow, corpus, pretrained)
     if base:
-        recipe = recipe.but({"paths.base": base})
+        workflow = workflow.overridden({"paths.base": base})
     else:
-        if plan.general_epochs:
-            source = source_path(recipe, pretrained) / "model-best"
-            recipe = recipe.but({"paths.transfer": source.as_posix()})
-        if plan.teachers and (taught := soft_labels_path(recipe, pretrained)).exists():
-            recipe = recipe.but({_TAUGHT: taught.as_posix()})
+        if settings.general_epochs:
+            source = source_path(workflow, pretrained) / "model-best"
+            workflow = workflow.overridden({"paths.transfer": source.as_posix()})
+        if settings.teachers and (path := soft_labels_path(workflow, pretrained)).exists():
+            workflow = workflow.overridden({_SOFT_LABELS: path.as_posix()})
 
     with replacing_folder(out) as draft:
-        fit(recipe, draft, gpu_id)
+        fit(workflow, draft, gpu_id)
         nlp = load_model(draft / "model-best")
         recogniser_of(nlp).calibrate(DocBin().from_disk(corpus / "dev.spacy").get_docs(nlp.vocab))
-        nlp.meta[KEY] = {"format": 1, "corpora": [*earlier, about]}
+        if base:
+            _keep_added_phrases(nlp, load_model(base))
+        vectors = inherited.get(KEY, {}).get("vectors") if base else _vectors_of(pretrained)
+        nlp.meta[KEY] = {"format": 1, "corpora": [*earlier, about], "vectors": vectors}
         nlp.to_disk(draft / "model-best")
-        if plan.final_epochs:
-            _fit_on_dev_too(recipe, corpus, draft, gpu_id)
+        if settings.final_epochs:
+            _fit_on_dev_too(workflow, nlp, corpus, draft, gpu_id)
 
 
-def _fit_on_dev_too(recipe: WorkflowConfig, corpus: Path, folder: Path, gpu_id: int) -> None:
-    """Keep model-best as model-dev, and put in its place one that went on to learn from dev."""
+def _vectors_of(pretrained: Path) -> str:
+    _, header = storage.load(read_bytes(pretrained / VECTORS), str(pretrained / VECTORS))
+    return "random" if "random" in header else "skip-gram"
+
+
+def _keep_added_phrases(nlp: Language, base: Language) -> None:
+    """Give each rule component the cues, headings or units that a user added to the base's."""
+    for name, component in nlp.components:
+        if isinstance(component, PhraseComponent) and name in base.component_names:
+            component.from_bytes(base.get_pipe(name).to_bytes())  # type: ignore[attr-defined]
+
+
+def _fit_on_dev_too(
+    workflow: WorkflowConfig, nlp: Language, corpus: Path, folder: Path, gpu_id: int
+) -> None:
+    """Keep model-best, which is `nlp`, as model-dev. In the new model-best, the recogniser has
+    gone on to learn from the dev set too, and every other component is as it was.
+    """
     held_out, scratch = (folder / "model-best").rename(folder / "model-dev"), folder / "final"
     records = [r for split in ("train", "dev") for r in read_docbin(corpus / f"{split}.spacy")]
     write_docbin(records, scratch / "train.spacy")
-    settings: dict[str, Any] = {
+    recogniser = recogniser_of(nlp)
+    overrides: dict[str, Any] = {
+        "nlp.pipeline": [recogniser.name],
+        "training.annotating_components": [],
         "paths.train": (scratch / "train.spacy").as_posix(),
         "paths.base": held_out.as_posix(),
-        "workflow.epochs": recipe.plan.final_epochs,
+        "workflow.epochs": workflow.settings.final_epochs,
     }
-    before = load_model(held_out)
-    if {e.label for r in records for e in r.entities}.difference(recogniser_of(before).labels):
-        # The teachers never met a label of the dev set, so their lessons deny it.
-        recipe = WorkflowConfig(
-            recipe.path, {k: v for k, v in recipe.overrides.items() if k != _TAUGHT}
-        )
-    schedule = recipe.config["training"]["optimizer"]["learn_rate"]
+    if {e.label for r in records for e in r.entities}.difference(recogniser.labels):
+        # The teachers never met a label of the dev set, so their soft labels deny it.
+        kept = {k: v for k, v in workflow.overrides.items() if k != _SOFT_LABELS}
+        workflow = WorkflowConfig(workflow.path, kept)
+    schedule = workflow.config["training"]["optimizer"]["learn_rate"]
     if isinstance(schedule, dict) and "initial_rate" in schedule:
-        settings[_RATE] = FINAL_RATE * schedule["initial_rate"]
+        overrides[_RATE] = FINAL_RATE * schedule["initial_rate"]
     print("A last fit on the training and dev sets. Its dev score is no measure.")
-    fit(recipe.but(settings), scratch, gpu_id, evaluations=1)
-    after = load_model(scratch / "model-last")
-    recogniser_of(after).cfg["calibration"] = recogniser_of(before).cfg["calibration"]
-    after.meta |= {key: before.meta[key] for key in (KEY, "performance")}
-    after.to_disk(folder / "model-best")
+    fit(workflow.overridden(overrides), scratch, gpu_id, evaluations=1)
+    calibration = recogniser.cfg["calibration"]
+    recogniser.from_disk(scratch / "model-last" / recogniser.name).cfg["calibration"] = calibration
+    nlp.to_disk(folder / "model-best")
     shutil.rmtree(scratch)

@@ -2,21 +2,43 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 import torch
-from gensim.models import Word2Vec
 from torch import Tensor
 from tqdm import tqdm
 
-from spacy_cner.architectures.pretrained import SCALE, VECTOR_WIDTH, table_keys
+from spacy_cner.architectures.pretrained import SCALE, VECTOR_WIDTH, random_start, table_keys
+from spacy_cner.errors import CnerError
 from spacy_cner.lexicon.entries import Lexicon
 from spacy_cner.network.batch import Batch, Ints
 from spacy_cner.network.threads import thread_map
+from spacy_cner.training.config import WorkflowConfig
 from spacy_cner.training.texts import Note
 
 EPOCHS = 5
+GET_GENSIM = "To get gensim, see the extra `vectors` in spacy-cner's docs/install.md."
+
+
+def has_gensim() -> bool:
+    return find_spec("gensim") is not None
+
+
+def require_vectors(workflow: WorkflowConfig) -> None:
+    if workflow.settings.needs_vectors and not has_gensim():
+        raise CnerError(
+            f"{workflow.path} is about skip-gram vectors, which need gensim. {GET_GENSIM}"
+        )
+
+
+def random_vectors(notes: Sequence[Note], seed: int) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """The tables and header that stand in for those of `train_vectors` without gensim."""
+    torch.manual_seed(seed)
+    start = random_start(notes)
+    tensors = {k: v.half() if v.is_floating_point() else v for k, v in start.tensors.items()}
+    return tensors, {"sizes": start.sizes, "random": True}
 
 
 @dataclass
@@ -34,6 +56,8 @@ class _Sentences:
 
 def _skip_gram(sentences: _Sentences, keys: Ints, seed: int) -> Tensor:
     """A row for each of the sorted `keys`, zero for one that the sentences lack."""
+    from gensim.models import Word2Vec
+
     table = np.zeros((len(keys), VECTOR_WIDTH), "f")
     # One worker, because several do not give the same vectors twice.
     model = Word2Vec(vector_size=VECTOR_WIDTH, sg=1, min_count=1, workers=1, seed=seed)

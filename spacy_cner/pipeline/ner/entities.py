@@ -1,4 +1,4 @@
-"""Writing mentions, found in characters, onto a Doc with any tokens."""
+"""Writing entities, found in characters, onto a Doc with any tokens."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,37 +14,37 @@ from spacy_cner.text.entity import Entity
 
 def set_entities(
     doc: Doc,
-    mentions: Sequence[Entity],
+    entities: Sequence[Entity],
     *,
     spans_key: str = "cner",
     split_tokens: bool = True,
     overwrite_ents: bool = False,
 ) -> None:
-    """Put sorted, disjoint mentions in `doc.spans[spans_key]` and, where they fit, in `doc.ents`.
+    """Put sorted, disjoint entities in `doc.spans[spans_key]` and, where they fit, in `doc.ents`.
 
-    split_tokens: where a mention's edge is inside a token, split the token. If false, widen the
-        mention to whole tokens; of two that then share a token, `doc.ents` gets the longer.
-    overwrite_ents: where a mention overlaps entities already on the document, or tokens blocked
-        from being one, remove those whole. If false, they stay and the mention is only in the
+    split_tokens: where an entity's edge is inside a token, split the token. If false, widen the
+        entity to whole tokens; of two that then share a token, `doc.ents` gets the longer.
+    overwrite_ents: where an entity overlaps entities already on the document, or tokens blocked
+        from being one, remove those whole. If false, they stay and the entity is only in the
         span group. Neither side is ever cut short.
     """
     CONFIDENCE.register()  # this process may have unpickled the component, and not made it
-    spans = _to_spans(doc, mentions, split_tokens)
+    spans = _to_spans(doc, entities, split_tokens)
     doc.spans[spans_key] = spans
-    for span, mention in zip(spans, mentions, strict=True):
-        if mention.confidence is not None:
-            CONFIDENCE.set(span, float(mention.confidence))
+    for span, entity in zip(spans, entities, strict=True):
+        if entity.confidence is not None:
+            CONFIDENCE.set(span, float(entity.confidence))
     if not split_tokens:
-        order = sorted(range(len(spans)), key=lambda i: mentions[i].start - mentions[i].end)
+        order = sorted(range(len(spans)), key=lambda i: entities[i].start - entities[i].end)
         spans = _disjoint([spans[i] for i in order], bytearray(len(doc)))
     _add_to_ents(doc, spans, overwrite_ents)
 
 
-def _to_spans(doc: Doc, mentions: Sequence[Entity], split_tokens: bool) -> list[Span]:
-    if not mentions:
+def _to_spans(doc: Doc, entities: Sequence[Entity], split_tokens: bool) -> list[Span]:
+    if not entities:
         return []
-    starts = np.array([mention.start for mention in mentions])
-    ends = np.array([mention.end for mention in mentions])
+    starts = np.array([entity.start for entity in entities])
+    ends = np.array([entity.end for entity in entities])
     token_starts, token_ends = token_edges(doc)
     first = token_ends.searchsorted(starts, side="right")
     last = token_ends.searchsorted(ends)
@@ -52,10 +52,10 @@ def _to_spans(doc: Doc, mentions: Sequence[Entity], split_tokens: bool) -> list[
         cuts = np.concatenate([starts[token_starts[first] < starts], ends[token_ends[last] > ends]])
         if len(cuts):
             split_at(doc, cuts)
-            return _to_spans(doc, mentions, split_tokens=False)
+            return _to_spans(doc, entities, split_tokens=False)
     return [
-        Span(doc, start, end + 1, label=mention.label)
-        for start, end, mention in zip(first.tolist(), last.tolist(), mentions, strict=True)
+        Span(doc, start, end + 1, label=entity.label)
+        for start, end, entity in zip(first.tolist(), last.tolist(), entities, strict=True)
     ]
 
 

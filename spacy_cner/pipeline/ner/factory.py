@@ -5,14 +5,14 @@ from collections.abc import Callable
 from spacy.language import Language
 from thinc.api import Model
 
-from spacy_cner.architectures import layers
+from spacy_cner.architectures import layers, schedule
 from spacy_cner.network.objective import Objective
 from spacy_cner.pipeline.ner import reader, scoring
 from spacy_cner.pipeline.ner.layouts import Layouts
 from spacy_cner.pipeline.ner.learning import Learner
 from spacy_cner.pipeline.ner.recogniser import Recogniser
 
-__all__ = ["layers", "make_recogniser", "reader", "scoring"]
+__all__ = ["layers", "make_recogniser", "reader", "schedule", "scoring"]
 
 # No ELMo here: it needs pretraining, and `nlp.initialize()` should work without.
 DEFAULT_MODEL = {

@@ -8,7 +8,7 @@ from itertools import chain, tee
 import numpy as np
 from thinc.api import Model
 
-from spacy_cner.lexicon.matching import Matcher
+from spacy_cner.architectures.layers import batch_of
 from spacy_cner.network.batch import Ints, WordBatch
 from spacy_cner.network.crf import Floats
 from spacy_cner.network.tagger import Tagger
@@ -32,7 +32,7 @@ Scored = tuple[Floats, Ints | None]
 class Inference:
     model: Model
     network: Tagger
-    matcher: Matcher
+    labels: Sequence[str]
     calibration: Sequence[float]
     min_confidence: float
 
@@ -61,8 +61,7 @@ class Inference:
             yield chunk
 
     def _score(self, chunk: list[Piece]) -> list[Scored]:
-        texts = [text for text, _ in chunk]
-        batch = self.network.batch(texts, list(map(self.matcher, texts)), self.matcher.singles)
+        batch = batch_of(self.model, [text for text, _ in chunk])
         scores, offsets = self.model.predict(batch).cpu().numpy(), batch.offsets.tolist()
         scored: list[Scored] = []
         for index, (_, window) in enumerate(chunk):
@@ -107,4 +106,4 @@ class Inference:
         columns = (x.tolist() for x in (edges[spans.starts], edges[spans.ends], spans.labels))
         for a, b, label, confidence, presence in zip(*columns, confidences, presences, strict=True):
             if presence >= self.min_confidence:
-                yield Entity(*view.to_source(a, b), self.matcher.labels[label], confidence)
+                yield Entity(*view.to_source(a, b), self.labels[label], confidence)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import tee
 from pathlib import Path
 from typing import Any, cast
 
@@ -49,6 +48,8 @@ from spacy_cner.text.entity import Entity
 
 FORMAT = 1
 FILES = ("cfg", "lexicon.tsv", "weights.safetensors")
+# However large `batch_size` is, a batch ends here, to bound memory.
+BATCH_TOKENS = 100_000
 
 
 class Recogniser(TrainablePipe):
@@ -76,12 +77,19 @@ class Recogniser(TrainablePipe):
             "pos": [],
             "calibration": calibration.UNCALIBRATED,
         }
-        self.matcher = Matcher(Lexicon(), ())
         CONFIDENCE.register()
 
     @property
     def labels(self) -> tuple[str, ...]:
         return tuple(self.cfg["labels"])
+
+    @property
+    def matcher(self) -> Matcher:
+        return self.model.attrs["matcher"]
+
+    @matcher.setter
+    def matcher(self, matcher: Matcher) -> None:
+        self.model.attrs["matcher"] = matcher
 
     @property
     def lexicon(self) -> Lexicon:
@@ -110,21 +118,31 @@ class Recogniser(TrainablePipe):
         return list(self._stream(docs))
 
     def set_annotations(self, docs: Iterable[Doc], found: Iterable[Sequence[Entity]]) -> None:
-        for doc, mentions in zip(docs, found, strict=True):
+        for doc, entities in zip(docs, found, strict=True):
             set_entities(
                 doc,
-                mentions,
+                entities,
                 spans_key=self.spans_key,
                 split_tokens=self.split_tokens,
                 overwrite_ents=self.overwrite_ents,
             )
 
-    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 0) -> Iterator[Doc]:
-        """Batches by characters, so `batch_size` changes neither speed nor memory."""
-        docs, ahead = tee(stream)
-        for doc, mentions in zip(docs, self._stream(ahead), strict=True):
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
+        """Read at most `batch_size` documents ahead. One that fails goes to the error handler."""
+        for docs in _batches(stream, batch_size):
+            done = 0
             try:
-                self.set_annotations([doc], [mentions])
+                for doc, found in zip(docs, self._stream(docs), strict=True):
+                    self.set_annotations([doc], [found])
+                    yield doc
+                    done += 1
+            except Exception:
+                yield from self._one_by_one(docs[done:])
+
+    def _one_by_one(self, docs: Iterable[Doc]) -> Iterator[Doc]:
+        for doc in docs:
+            try:
+                self.set_annotations([doc], self.predict([doc]))
             except Exception as error:
                 self.get_error_handler()(self.name, self, [doc], error)
             else:
@@ -133,7 +151,7 @@ class Recogniser(TrainablePipe):
     def _stream(self, docs: Iterable[Doc]) -> Iterator[list[Entity]]:
         fitted = tuple(self.cfg["calibration"])
         floor = 0.0 if fitted == calibration.UNCALIBRATED else self.min_confidence
-        infer = Inference(self.model, self.shim.network, self.matcher, fitted, floor)
+        infer = Inference(self.model, self.shim.network, self.labels, fitted, floor)
         return infer(map(view_of, docs))
 
     def initialize(
@@ -222,9 +240,9 @@ class Recogniser(TrainablePipe):
         self.cfg["calibration"] = calibration.UNCALIBRATED
         probabilities, correct = [], []
         for doc, found in zip(references, self.predict(references), strict=True):
-            gold = {mention[:3] for mention in entities_of(doc)}
-            probabilities += [mention.confidence for mention in found]
-            correct += [mention[:3] in gold for mention in found]
+            gold = {entity[:3] for entity in entities_of(doc)}
+            probabilities += [entity.confidence for entity in found]
+            correct += [entity[:3] in gold for entity in found]
         self.cfg["calibration"] = calibration.fit(np.array(probabilities), np.array(correct))
 
     def _dump(self) -> dict[str, bytes]:
@@ -255,6 +273,18 @@ class Recogniser(TrainablePipe):
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Recogniser:
         return self._restore({name: read_bytes(Path(path) / name) for name in FILES}, Path(path))
+
+
+def _batches(docs: Iterable[Doc], size: int) -> Iterator[list[Doc]]:
+    batch, tokens = [], 0
+    for doc in docs:
+        batch.append(doc)
+        tokens += len(doc)
+        if len(batch) >= size or tokens >= BATCH_TOKENS:
+            yield batch
+            batch, tokens = [], 0
+    if batch:
+        yield batch
 
 
 def recogniser_of(nlp: Language) -> Recogniser:
