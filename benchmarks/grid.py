@@ -77,7 +77,7 @@ def write_vectors(corpus, path):
     """The paper adds GloVe vectors of its notes. These are a second kind of word2vec: CBOW."""
     from gensim.models import Word2Vec
 
-    notes = read_notes(read_docbin(corpus / "train.spacy"), corpus / "unlabelled.jsonl")
+    notes = read_notes(read_docbin(corpus / "train.spacy"), corpus)
     windows = distinct_windows(text for text, _ in notes)
     sentences = [[char for char in window if not char.isspace()] for window in windows]
     with replacing(path) as draft:

@@ -38,6 +38,12 @@ def settings_of(name: str, systems: dict[str, Any]) -> dict[str, Any]:
     return settings
 
 
+def place(section: str) -> tuple[int, list[str]]:
+    """Where a section stands in the file: in spaCy's order, and after its parent."""
+    names = section[1 : section.index("]")].split(".")
+    return [*CONFIG_SECTION_ORDER, "workflow"].index(names[0]), names
+
+
 def configs() -> Iterator[tuple[Path, str]]:
     systems = tomllib.loads((FOLDER / "systems.toml").read_text("utf-8"))
     for name, system in systems.items():
@@ -49,7 +55,7 @@ def configs() -> Iterator[tuple[Path, str]]:
             # spaCy's `debug` commands take only a config with every default filled in.
             config = Config(settings, is_interpolated=False)
             filled = load_model_from_config(config, auto_fill=True).config
-            text = Config(filled, section_order=CONFIG_SECTION_ORDER).to_str(interpolate=False)
+            text = "\n\n".join(sorted(filled.to_str(interpolate=False).split("\n\n"), key=place))
             header = (
                 f"# {system['about']}\n# Written from systems.toml, which shows how it differs."
             )

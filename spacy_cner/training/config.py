@@ -10,6 +10,7 @@ from thinc.api import Config
 
 from spacy_cner.architectures.pretrained import ElmoSettings, elmo_settings
 from spacy_cner.errors import CnerError
+from spacy_cner.io.paths import is_file
 
 
 class Settings(NamedTuple):
@@ -31,7 +32,7 @@ class WorkflowConfig:
 
     @cached_property
     def config(self) -> Config:
-        if not self.path.is_file():
+        if not is_file(self.path):
             raise CnerError(f"{self.path}: no such config.")
         return load_config(self.path, self.overrides, interpolate=True)
 

@@ -16,6 +16,7 @@ from spacy_cner.corpus.record import Record
 from spacy_cner.errors import CnerError
 from spacy_cner.io.atomic import replacing
 from spacy_cner.io.decoding import read_bytes
+from spacy_cner.io.paths import exists
 from spacy_cner.lexicon.building import build_lexicon
 from spacy_cner.text.view import model_text
 from spacy_cner.training.language_model import train_language_model
@@ -37,7 +38,7 @@ def cached(
 ) -> tuple[dict, str]:
     """The header of the file at `path`, trained again unless it came from the same `inputs`."""
     stamp = stamp_of(inputs)
-    header = storage.load(read_bytes(path), str(path))[1] if path.exists() else {}
+    header = storage.load(read_bytes(path), str(path))[1] if exists(path) else {}
     if header.get("stamp") == stamp and (keep_random or "random" not in header):
         return header, "kept from an earlier run"
     tensors, header = train()
@@ -56,7 +57,7 @@ def pretrain(
 ) -> Iterator[str]:
     """Pretrain on a prepared corpus, yielding a line about each part. Dev text only measures."""
     train = read_docbin(corpus / "train.spacy")
-    notes = read_notes(train, corpus / "unlabelled.jsonl")
+    notes = read_notes(train, corpus)
     if not any(len(text) > 1 for text, _ in notes):
         raise CnerError(f"{corpus}: there is no text to pretrain on.")
     lexicon = build_lexicon(train, read_prepared_terms(corpus), notes)

@@ -20,6 +20,7 @@ from spacy_cner.corpus.tally import Tally
 from spacy_cner.errors import CnerError
 from spacy_cner.io.atomic import replacing_folder
 from spacy_cner.io.decoding import read_bytes
+from spacy_cner.io.paths import exists
 from spacy_cner.pipeline.ner.recogniser import recogniser_of
 from spacy_cner.text.view import model_text
 from spacy_cner.training import distillation
@@ -34,7 +35,7 @@ UNLABELLED_SHARE, UNLABELLED_LIMIT = 3, 2_000_000
 
 
 def read_general(folder: Path) -> list[Record]:
-    if not folder.exists():
+    if not exists(folder):
         raise CnerError(
             f"This config learns from general text. Put a corpus with named entities, in any "
             f"known format, in {folder}, or set vars.general."
@@ -74,7 +75,7 @@ def train_source(workflow: WorkflowConfig, pretrained: Path, general: Path, gpu_
     inputs = [[(r.text, r.entities) for r in records], workflow.settings.epochs]
     stamp = stamp_of([inputs, _digests(workflow, pretrained)])
     how = "kept from an earlier run"
-    if not (folder / stamp).exists():
+    if not exists(folder / stamp):
         with replacing_folder(folder) as draft:
             splits = cut_missing({"train": records, "test": []}, Tally())
             for split in ("train", "dev"):
@@ -98,7 +99,7 @@ def distil(workflow: WorkflowConfig, corpus: Path, pretrained: Path, gpu_id: int
         raise CnerError(f"{side.path}: teachers and their student must read characters, not words.")
     path, train = soft_labels_path(workflow, pretrained), read_docbin(corpus / "train.spacy")
     labelled = [model_text(record.text) for record in train]
-    unlabelled = [text for text, _ in read_notes([], corpus / "unlabelled.jsonl")]
+    unlabelled = [text for text, _ in read_notes([], corpus)]
     limit = min(UNLABELLED_SHARE * sum(map(len, labelled)), UNLABELLED_LIMIT)
     if not (windows := distillation.most_similar(labelled, unlabelled, limit)):
         path.unlink(missing_ok=True)

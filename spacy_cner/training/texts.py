@@ -1,12 +1,11 @@
 """The text that pretraining reads."""
 
-import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from spacy_cner.corpus.prepared import read_prepared_notes
 from spacy_cner.corpus.record import Record
-from spacy_cner.io.decoding import filled_lines, read_text
 from spacy_cner.text.view import model_text
 from spacy_cner.text.windows import cut
 
@@ -15,10 +14,9 @@ _SENTENCES = re.compile(r"[^。]+。?")
 WINDOW = 200
 
 
-def read_notes(train: Iterable[Record], unlabelled: Path) -> list[Note]:
+def read_notes(train: Iterable[Record], corpus: Path) -> list[Note]:
     notes = [(record.text, record.group) for record in train]
-    lines = filled_lines(read_text(unlabelled, "utf-8")) if unlabelled.exists() else ()
-    notes += [(row["text"], row["group"]) for row in (json.loads(line) for _, line in lines)]
+    notes += read_prepared_notes(corpus)
     # A note copied under several groups is still one patient's.
     distinct = {model_text(text): group for text, group in reversed(notes)}
     return [(text, group) for text, group in reversed(distinct.items()) if text]

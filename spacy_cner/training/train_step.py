@@ -15,6 +15,7 @@ from spacy_cner.corpus.docbin import read_docbin, write_docbin
 from spacy_cner.errors import CnerError
 from spacy_cner.io.atomic import replacing_folder
 from spacy_cner.io.decoding import read_bytes, read_text
+from spacy_cner.io.paths import exists
 from spacy_cner.pipeline.loading import locate
 from spacy_cner.pipeline.ner.recogniser import recogniser_of
 from spacy_cner.pipeline.rules import PhraseComponent
@@ -33,7 +34,7 @@ def train(
 ) -> None:
     """Leave model-best and model-last in `out`. What was there stays until training ends well."""
     settings = workflow.settings
-    if out.exists() and any(not path.name.startswith("model-") for path in out.iterdir()):
+    if exists(out) and any(not path.name.startswith("model-") for path in out.iterdir()):
         raise CnerError(f"{out} holds other files than trained pipelines. Name another folder.")
     about = json.loads(read_text(corpus / "corpus.json", "utf-8"))
     inherited = read_meta(locate(base)) if base else {}
@@ -45,7 +46,7 @@ def train(
         if settings.general_epochs:
             source = source_path(workflow, pretrained) / "model-best"
             workflow = workflow.overridden({"paths.transfer": source.as_posix()})
-        if settings.teachers and (path := soft_labels_path(workflow, pretrained)).exists():
+        if settings.teachers and exists(path := soft_labels_path(workflow, pretrained)):
             workflow = workflow.overridden({_SOFT_LABELS: path.as_posix()})
 
     with replacing_folder(out) as draft:
