@@ -1,1 +1,141 @@
-"""Results, doses, dates, sizes and stages, and the entities that they belong to."""
+"""The `cner_values` component: results, doses, dates, sizes and stages, and their entities."""
+
+from collections.abc import Mapping
+
+from spacy.language import Language
+from spacy.tokens import Doc, Span
+
+from spacy_cner.errors import CnerError
+from spacy_cner.pipeline.attributes import DETAILS
+from spacy_cner.pipeline.phrases import Entry
+from spacy_cner.pipeline.rules import PhraseComponent, Source, entities_of
+from spacy_cner.pipeline.values.keys import SPANS_KEY, Details
+from spacy_cner.pipeline.values.reading import reader_with
+from spacy_cner.pipeline.values.records import Mention, Role, Value
+from spacy_cner.pipeline.values.vocabulary import fault_of
+from spacy_cner.pipeline.views import view_of
+from spacy_cner.text.entity import Offsets
+from spacy_cner.text.view import View
+
+DEFAULT_LABELS = {
+    "test": ["LAB", "MARKER", "EXAM", "TEST"],
+    "drug": ["DRUG", "REGIMEN", "TREATMENT"],
+    "examination": ["IMAGING", "ENDOSCOPY"],
+    "procedure": ["OPERATION"],
+    "problem": ["DISEASE", "SYMPTOM"],
+    "site": ["ANATOMY", "BODY"],
+}
+
+
+class Values(PhraseComponent):
+    """Fills `doc.spans["values"]`, and sets `span._.details` on those spans and on entities."""
+
+    attribute = DETAILS
+
+    def __init__(
+        self,
+        name: str = "cner_values",
+        *,
+        labels: Mapping[str, list[str]] = DEFAULT_LABELS,
+        span_groups: list[str] | None = None,
+    ) -> None:
+        super().__init__(name)
+        self.span_groups = span_groups
+        self._roles = _roles_of(name, labels)
+
+    def add_abbreviations(self, source: Source) -> None:
+        """Add units, routes and frequencies from a file, or a mapping such as
+        `{"route oral": ["温水送服"]}`."""
+        self._add(source)
+
+    def _compile(self, added: list[Entry]) -> None:
+        self._phrases = tuple(added)
+
+    def _fault(self, entry: Entry) -> str | None:
+        return fault_of(entry)
+
+    def read(self, doc: Doc) -> tuple[dict[Offsets, Mention | None], list[Value]]:
+        """Return the entities by their offsets in `doc.text`, and the values with their owners.
+
+        Mentions and values hold offsets in the clean view. An entity with no role has no mention.
+        """
+        view = view_of(doc)
+        entities = entities_of(doc, self.span_groups)
+        strings = doc.vocab.strings
+        roles = {label: self._roles.get(strings[label].upper()) for label in set(entities.values())}
+        mentions: dict[Offsets, Mention | None] = {}
+        for place, label in entities.items():
+            start, end = view.from_source(*place)
+            role = roles[label]
+            mentions[place] = Mention(start, end, role, end, {}) if role and start < end else None
+        values = reader_with(self._phrases)(view.text, list(filter(None, mentions.values())))
+        return mentions, values
+
+    def __call__(self, doc: Doc) -> Doc:
+        mentions, values = self.read(doc)
+        view = view_of(doc)
+        by_character = len(doc) == len(view.source)
+        spans = []
+        details: dict[Offsets, Details] = {}
+        for value in values:
+            start, end = place = view.to_source(value.start, value.end)
+            own = _copied(value, view)
+            if by_character:
+                span = Span(doc, start, end, value.label, span_id=value.vital_sign)
+            else:
+                span = _covering(doc, start, end, value)
+                place = span.start_char, span.end_char
+            spans.append(span)
+            details[place] = details[place] | own if place in details else own
+        for place, mention in mentions.items():
+            details[place] = mention.details if mention else {}
+        doc.spans[SPANS_KEY] = spans
+        DETAILS.write(doc, details, details.values())
+        return doc
+
+
+def _covering(doc: Doc, start: int, end: int, value: Value) -> Span:
+    """Return the span of the tokens that hold a value, which a host's words may not fit."""
+    span = doc.char_span(start, end, value.label, alignment_mode="expand", span_id=value.vital_sign)
+    assert span is not None
+    return span
+
+
+def _copied(value: Value, view: View) -> Details:
+    """Return details that are the value's alone, and add the result as written to its owners."""
+    details = value.details.copy()
+    if value.label == "RESULT":
+        start, end = view.to_source(value.result_start or value.start, value.end)
+        details["result"] = view.source[start:end]
+        for owner in value.owners:
+            owner.details["result"] = details["result"]
+    elif "size_mm" in details:
+        for each in (details, *(owner.details for owner in value.owners)):
+            each["size_mm"] = list(details["size_mm"])
+    return details
+
+
+def _roles_of(name: str, labels: Mapping[str, list[str]]) -> dict[str, Role]:
+    roles: dict[str, Role] = {}
+    for role, listed in labels.items():
+        if role not in Role:
+            raise CnerError(f"{name}: {role!r} in `labels` is not one of {', '.join(Role)}.")
+        for label in listed:
+            if roles.setdefault(label.upper(), Role(role)) != role:
+                raise CnerError(
+                    f"{name}: `labels` lists {label!r} under both {roles[label.upper()]} and "
+                    f"{role}. A role that you do not set keeps its default labels."
+                )
+    return roles
+
+
+@Language.factory(
+    "cner_values",
+    default_config={"labels": DEFAULT_LABELS, "span_groups": None},
+    assigns=["doc.spans", "span._.details"],
+)
+def make_values(
+    nlp: Language, name: str, labels: dict[str, list[str]], span_groups: list[str] | None
+) -> Values:
+    """`labels` lists the entity labels of each role. `span_groups` is as in `cner_assertion`."""
+    return Values(name, labels=labels, span_groups=span_groups)

@@ -1,4 +1,4 @@
-"""The names under which values are stored. Importing this module loads nothing else."""
+"""The names under which values are stored, and their types."""
 
 from types import GenericAlias
 from typing import Any

@@ -1,0 +1,52 @@
+"""The pattern for every value that can be known without an entity."""
+
+from itertools import count
+
+from spacy_cner.pipeline.values.finding_patterns import SIZE, STAGE, TNM
+from spacy_cner.pipeline.values.number_patterns import JOINED_DATE, NUMERALS, unnamed
+from spacy_cner.pipeline.values.order_patterns import DOSE, FREQUENCY, ROUTE
+from spacy_cner.pipeline.values.result_patterns import LONE_PRESSURE, LONE_RESULT
+from spacy_cner.pipeline.values.time_patterns import COUNTED_FREQUENCY, DATE, DURATION
+from spacy_cner.pipeline.values.vital_patterns import VITAL_NAMES, VITAL_START
+
+_serial = count()
+
+
+def _one_of(**patterns: str) -> str:
+    """Each group's name is a label and a number, since names cannot repeat."""
+    groups = (f"(?P<{label}_{next(_serial)}>{unnamed(each)})" for label, each in patterns.items())
+    return f"(?:{'|'.join(groups)})"
+
+
+_VITAL_INITIALS = "".join(sorted({name[0] for name in VITAL_NAMES}))
+_NUMERALS = f"{NUMERALS}半数几"
+_WORDS = f"每隔双日ⅱⅲⅳ{_VITAL_INITIALS}<<route:first>><<frequency:first>>"
+
+_AT_DIGIT = _one_of(
+    DATE=DATE,
+    SIZE=SIZE,
+    RESULT=f"{LONE_RESULT}|{LONE_PRESSURE}",
+    FREQUENCY=COUNTED_FREQUENCY,
+    DURATION=f"(?<![a-z]){DURATION}",
+    DOSE=DOSE,
+    STAGE=STAGE,
+)
+_AT_NUMERAL = _one_of(DATE=DATE, FREQUENCY=FREQUENCY, DURATION=DURATION, STAGE=STAGE)
+# Alone, iv is a numeral and st a part of the ECG, so short abbreviations need a drug or a dose.
+_AT_LETTER = _one_of(
+    TNM=TNM,
+    STAGE=STAGE,
+    VITAL=VITAL_START,
+    FREQUENCY=rf"(?=q|[a-z.]{{3}}){FREQUENCY}",
+    ROUTE=rf"(?=po|[a-z.]{{3}}){ROUTE}",
+)
+_AT_WORD = _one_of(VITAL=VITAL_START, ROUTE=ROUTE, FREQUENCY=FREQUENCY, STAGE=STAGE)
+_AFTER_TNM = _one_of(STAGE=STAGE)
+
+# The first character chooses among a few patterns, which is much quicker than trying all.
+ANY_VALUE = rf"""(?=[\da-z{_NUMERALS}{_WORDS}])(?:
+    (?=\d)(?:(?<!\d)(?<!\d\.)|{JOINED_DATE}){_AT_DIGIT}
+  | (?=[a-z])(?:(?<![a-z]){_AT_LETTER}|(?<=m[xo]){_AFTER_TNM})
+  | (?=[{_NUMERALS}])(?<![{NUMERALS}]){_AT_NUMERAL}
+  | (?=[^\da-z]){_AT_WORD}
+)"""
