@@ -18,6 +18,7 @@ _UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _SAMPLE_BYTES, _SAMPLE_LINES = 20_000, 50
 _LINE_END = re.compile(r"\r*\n|\r")
 _ASCII = re.compile(rb"[\0-\x7f]*")
+_PAIR = re.compile(rb"[\x80-\xff].?", re.DOTALL)
 _CHINESE = re.compile("[\u3000-\u9fff\ufeff-\uffef]")
 # In a stream, a byte that is not valid becomes a lone surrogate, which spoils only its own row.
 _MARK = "spacy_cner.mark"
@@ -41,7 +42,9 @@ def encoding_of(data: bytes) -> str | None:
     import chardet
 
     names = ["utf-8", "gb18030", "big5hkscs"]
-    found = chardet.detect(sample, include_encodings=names, no_match_encoding="utf-8")
+    # Only the two-byte characters: markup and Latin letters would drown them.
+    pairs = b"".join(match[0] for match in islice(_PAIR.finditer(data), _SAMPLE_BYTES // 2))
+    found = chardet.detect(pairs, include_encodings=names, no_match_encoding="utf-8")
     return {"gb1": "gb18030", "big": "cp950"}.get(str(found["encoding"]).lower()[:3])
 
 
