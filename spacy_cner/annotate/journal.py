@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -82,9 +83,18 @@ class Journal:
         return notes, entities, rejected
 
     def parts(self) -> Iterator[bytes]:
-        for (part,) in self._db.execute("SELECT part FROM batches ORDER BY number"):
-            yield part
+        return self._column("part")
 
     def rejects(self) -> Iterator[Reject]:
-        for (rejects,) in self._db.execute("SELECT rejects FROM batches ORDER BY number"):
+        for rejects in self._column("rejects"):
             yield from map(Reject._make, srsly.msgpack_loads(rejects))
+
+    def _column(self, name: str) -> Iterator[bytes]:
+        # A query for each batch: one left open by a failed writer would keep the file locked.
+        for number in count():
+            rows = self._db.execute(
+                f"SELECT {name} FROM batches WHERE number = ?", [number]
+            ).fetchall()
+            if not rows:
+                return
+            yield rows[0][0]

@@ -3,9 +3,12 @@
 import os
 import shutil
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 from spacy_cner.errors import CnerError
+from spacy_cner.io.atomic import check_free, replacing
+from spacy_cner.io.paths import exists, inherit_privacy, is_file
 
 
 class Output:
@@ -24,49 +27,44 @@ class Output:
         if source and self.work.resolve() in source.resolve().parents:
             raise CnerError(f"{source} is inside {self.work}, which the run deletes.")
         for path in (self.path, self.rejects):
-            if path.exists() and os.path.samestat(path.stat(), os.stat(source or 0)):  # noqa: PTH116
+            if exists(path) and os.path.samestat(path.stat(), os.stat(source or 0)):  # noqa: PTH116
                 raise CnerError(f"{path} is the input. Choose another name for the output.")
 
     def check_free(self) -> None:
-        if self.work.exists() and not self.journal.exists() and any(self.work.iterdir()):
+        if exists(self.work) and not exists(self.journal) and any(self.work.iterdir()):
             raise CnerError(f"{self.work} holds other files. Move it, or choose another output.")
         for path in (self.path, self.rejects):
-            if path.is_dir():
-                raise CnerError(f"{path} is a folder. Give a file's name for the output.")
-            if path.exists() and not self.overwrite and not self._is_ours(path):
-                raise CnerError(f"{path} exists. Choose another name, or pass --overwrite.")
+            check_free(path, overwrite=self.overwrite or self._is_ours(path))
 
     def _is_ours(self, path: Path) -> bool:
         """Whether this run put the file in place, and was killed before it had tidied up."""
-        return self._published.exists() and _stamp(path) in self._published.read_text("ascii")
+        published = exists(path) and exists(self._published)
+        return published and _stamp(path) in self._published.read_text("ascii")
 
     def set_aside(self) -> None:
         """Move earlier results into the work folder, where they cannot pass for this run's."""
         self.check_free()
         for path in (self.path, self.rejects):
-            if path.exists():
+            if exists(path):
                 path.replace(self.work / f"{path.name}.previous")
 
     def publish(self, writers: dict[Path, Callable[[Path], None]]) -> None:
         """Write each file under a draft's name, then rename them in the order given."""
-        drafts = {path: self.work / f"{path.name}.draft" for path in writers}
-        try:
+        for earlier in self.work.glob("*.previous"):
+            inherit_privacy(earlier)
+        with ExitStack() as stack:
+            drafts = {
+                p: stack.enter_context(replacing(p, work=self.work)) for p in reversed(writers)
+            }
             for path, write in writers.items():
                 write(drafts[path])
-                with drafts[path].open("r+b") as file:
-                    os.fsync(file.fileno())
             self.set_aside()
             self._published.write_text("".join(map(_stamp, drafts.values())), "ascii")
-            for path, draft in drafts.items():
-                draft.replace(path)
-        finally:
-            for draft in drafts.values():
-                draft.unlink(missing_ok=True)
 
     def remove_work(self) -> None:
         # The journal goes last: while it is there, the folder is known to be ours.
         for path in self.work.iterdir():
-            if path.is_file() and path != self.journal:
+            if is_file(path) and path != self.journal:
                 path.unlink()
         shutil.rmtree(self.work)
 

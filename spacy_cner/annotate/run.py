@@ -4,20 +4,22 @@ import errno
 import hashlib
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import srsly
 
 from spacy_cner import __version__
 from spacy_cner.annotate.batches import MAX_LENGTH, batched, screen
+from spacy_cner.annotate.fields import Fields
 from spacy_cner.annotate.journal import Journal
 from spacy_cner.annotate.output import Output
-from spacy_cner.annotate.workers import Task, run_tasks
-from spacy_cner.annotate.writers import Writer, writer_for
-from spacy_cner.annotate.writers.tables import write_rejects
+from spacy_cner.annotate.workers import Job, Task, run_tasks
+from spacy_cner.annotate.writers import Writer, write_rejects, writer_for
 from spacy_cner.errors import CnerError
 from spacy_cner.io.notes import Columns, Item, Note, read_notes
 from spacy_cner.io.rows import Source
@@ -26,11 +28,15 @@ from spacy_cner.pipeline.loading import fingerprint, locate
 
 @dataclass
 class Summary:
-    """Counts for the whole output, batches from before an interruption included."""
+    """Counts for the whole output, batches from before an interruption included.
+
+    `repeated` counts the notes whose id an earlier note has.
+    """
 
     notes: int
     entities: int
     rejected: int
+    repeated: int
     rejects_file: Path | None
 
 
@@ -40,40 +46,53 @@ def annotate_archive(
     out: Path,
     *,
     columns: Columns = Columns(),  # noqa: B008
+    fields: Fields = Fields(),  # noqa: B008
+    linkers: Sequence[str | Path] = (),
     processes: int | None = None,
     max_length: int = MAX_LENGTH,
     overwrite: bool = False,
     progress: Callable[[int], object] = lambda notes: None,
 ) -> Summary:
     """Annotate `source` into `out`. `progress` gets the size of each newly finished batch."""
-    writer = writer_for(out)
+    writer = writer_for(out, fields, columns)
     output = Output(out, overwrite=overwrite)
     output.check_input(source.path)
     output.check_free()
-    settings = f"{__version__} {fingerprint(locate(model))}"
-    items = _within(writer, (screen(item, max_length) for item in read_notes(source, columns)), out)
+    models = [fingerprint(locate(pipeline)) for pipeline in (model, *linkers)]
+    settings = repr([__version__, models, fields, columns.keep, bool(columns.patient)])
+    ids = array("q")  # Hashes, which take far less memory than the ids.
+    items = (screen(item, max_length) for item in read_notes(source, columns))
     with _journal_of(output) as journal:
-        tasks = _unfinished(batched(items), settings, journal, output)
+        tasks = _unfinished(batched(_counted(items, ids, writer, out)), settings, journal, output)
         cores = processes or os.process_cpu_count() or 1
-        with closing(run_tasks(tasks, model, writer.render, cores)) as batches:
+        with closing(run_tasks(tasks, Job(model, tuple(linkers), writer), cores)) as batches:
             for count, batch in enumerate(batches):
                 journal.add(batch)
                 if count == 0:
                     output.set_aside()
                 progress(batch.notes + len(batch.rejects))
-        return _publish(journal, writer, output)
+        notes, entities, rejected = journal.totals()
+        files: dict[Path, Callable[[Path], None]] = {}
+        if rejected:  # First, so that a result never stands without the list of what it lacks.
+            files[output.rejects] = lambda draft: write_rejects(journal.rejects(), draft)
+        output.publish(files | {out: lambda draft: writer.join(journal.parts, draft)})
+    (hashes := np.asarray(ids)).sort()
+    repeated = int(np.count_nonzero(hashes[1:] == hashes[:-1]))
+    return Summary(notes, entities, rejected, repeated, output.rejects if rejected else None)
 
 
-def _within(writer: Writer, items: Iterable[Item], out: Path) -> Iterator[Item]:
-    """Stop as soon as the input outgrows the output's format."""
+def _counted(items: Iterable[Item], ids: array[int], writer: Writer, out: Path) -> Iterator[Item]:
+    """Collect the notes' ids, and stop as soon as the input outgrows the output's format."""
     characters = 0
     for item in items:
-        characters += len(item.text) if isinstance(item, Note) else 0
-        if writer.max_characters and characters > writer.max_characters:
-            raise CnerError(
-                f"A {out.suffix} file holds {writer.max_characters:,} characters of notes, which "
-                f"the input passes at {item.place}. Split the input, or write JSON Lines."
-            )
+        if isinstance(item, Note):
+            ids.append(hash(item.id))
+            characters += len(item.text)
+            if writer.max_characters and characters > writer.max_characters:
+                raise CnerError(
+                    f"A {out.suffix} file holds {writer.max_characters:,} characters of notes, "
+                    f"which the input passes at row {item.row}. Split it, or write JSON Lines."
+                )
         yield item
 
 
@@ -102,27 +121,17 @@ def _unfinished(
         start_again(number + 1)
 
 
-def _publish(journal: Journal, writer: Writer, output: Output) -> Summary:
-    notes, entities, rejected = journal.totals()
-    files: dict[Path, Callable[[Path], None]] = {}
-    if rejected:  # First, so that a result never stands without the list of what it lacks.
-        files[output.rejects] = lambda draft: write_rejects(journal.rejects(), draft)
-    files[output.path] = lambda draft: writer.join(journal.parts, draft)
-    output.publish(files)
-    return Summary(notes, entities, rejected, output.rejects if rejected else None)
-
-
 @contextmanager
 def _journal_of(output: Output) -> Iterator[Journal]:
     """Open the journal, and remove it after success or when it holds nothing worth keeping."""
-    output.work.mkdir(parents=True, exist_ok=True)
+    output.work.mkdir(0o700, parents=True, exist_ok=True)
     keep = True
     try:
         with closing(Journal(output.journal)) as journal:
             try:
                 yield journal
                 keep = False
-            except CnerError, OSError:
+            except BaseException:
                 keep = journal.has_from(0) or any(output.work.glob("*.previous"))
                 raise
     except (sqlite3.Error, OSError) as error:

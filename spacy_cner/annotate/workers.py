@@ -7,7 +7,7 @@ The standard pools share one queue, and hang when a worker is killed while it wr
 import multiprocessing
 import signal
 import sys
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from multiprocessing.connection import Connection, wait
@@ -16,14 +16,26 @@ from typing import Any, NamedTuple
 
 from spacy.language import Language
 
-from spacy_cner.annotate.entities import Annotated, annotate_batch
+from spacy_cner.annotate.entities import annotate_batch
 from spacy_cner.annotate.journal import Finished
+from spacy_cner.annotate.writers import Writer
 from spacy_cner.errors import CnerError
-from spacy_cner.io.notes import Item, Reject
+from spacy_cner.io.notes import Item, Note, Reject
 from spacy_cner.network.threads import one_thread
 from spacy_cner.pipeline.loading import load
 
-Render = Callable[[list[Annotated]], bytes]
+
+class Job(NamedTuple):
+    """What is the same for every batch."""
+
+    model: str | Path
+    linkers: tuple[str | Path, ...]
+    writer: Writer
+
+    def load(self) -> Language:
+        nlp = load(self.model, self.linkers)
+        self.writer.fields.check_attributes()
+        return nlp
 
 
 class Task(NamedTuple):
@@ -32,58 +44,70 @@ class Task(NamedTuple):
     items: list[Item]
 
 
-def run_tasks(
-    tasks: Iterator[Task], model: str | Path, render: Render, processes: int
-) -> Generator[Finished]:
+def run_tasks(tasks: Iterator[Task], job: Job, processes: int) -> Generator[Finished]:
     """Yield batches as they finish, in any order. Closing the generator ends the workers."""
     if sys.platform == "win32":
         processes = min(processes, 61)  # Windows waits on no more handles at once.
     first = list(islice(tasks, processes))
     tasks = chain(first, tasks)
     if len(first) > 1:
-        yield from _run_on_workers(tasks, model, render, len(first))
+        yield from _run_on_workers(tasks, job, len(first))
     elif first:
         with one_thread():
-            nlp = load(model)
-            yield from (_run(task, nlp, render) for task in tasks)
+            nlp = job.load()
+            yield from (_run(task, nlp, job.writer) for task in tasks)
 
 
-def _run(task: Task, nlp: Language, render: Render) -> Finished:
+def _run(task: Task, nlp: Language, writer: Writer) -> Finished:
+    notes, rejects = [], []
     try:
-        results = annotate_batch(nlp, task.items)
+        for result in annotate_batch(nlp, task.items, writer.fields):
+            if isinstance(result, Reject):
+                rejects.append(result)
+            elif cause := writer.fault(result):
+                rejects.append(Reject(result.note.id, result.note.place, cause))
+            else:
+                notes.append(result)
+        part = writer.render(notes)
     except MemoryError:
         raise CnerError(f"Out of memory{_where(task)}. {_ADVICE}") from None
-    notes = [result for result in results if isinstance(result, Annotated)]
-    rejects = [result for result in results if isinstance(result, Reject)]
+    except (TypeError, ValueError) as error:  # Its message may quote the patient's text.
+        cause = f"cannot be written ({type(error).__name__})"
+        raise CnerError(f"A value that the pipeline set{_where(task)} {cause}.") from None
+    keys = [key for note in notes for key in note.span_keys]
+    if task.number == 0 and notes and (message := writer.fields.lacks_spans(keys)):
+        raise CnerError(message)
     entities = sum(len(note.ents) for note in notes)
-    return Finished(task.number, task.digest, len(notes), entities, rejects, render(notes))
+    return Finished(task.number, task.digest, len(notes), entities, rejects, part)
 
 
 _ADVICE = "If memory is short, lower --processes or --max-length."
 
 
 def _where(task: Task | None) -> str:
-    return f" between {task.items[0].place} and {task.items[-1].place}" if task else ""
+    # By number, since the name of a file or a sheet may be a patient's.
+    rows = [item.row for item in task.items if isinstance(item, Note)] if task else []
+    return f" between rows {rows[0]} and {rows[-1]}" if rows else ""
 
 
-def _serve(pipe: Connection, model: str | Path, render: Render) -> None:
+def _serve(pipe: Connection, job: Job) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     with suppress(EOFError, ConnectionError), one_thread():
         try:
-            nlp = load(model)
+            nlp = job.load()
             pipe.send(None)
             while True:
-                pipe.send(_run(pipe.recv(), nlp, render))
+                pipe.send(_run(pipe.recv(), nlp, job.writer))
         except (CnerError, OSError) as error:
             pipe.send(error)
 
 
 class _Worker:
-    def __init__(self, model: str | Path, render: Render) -> None:
+    def __init__(self, job: Job) -> None:
         # Spawned everywhere: Windows cannot fork, and torch's threads do not survive one.
         context = multiprocessing.get_context("spawn")
         self.pipe, theirs = context.Pipe()
-        self.process = context.Process(target=_serve, args=(theirs, model, render), daemon=True)
+        self.process = context.Process(target=_serve, args=(theirs, job), daemon=True)
         self.task: Task | None = None
         self.process.start()
         theirs.close()
@@ -118,13 +142,11 @@ class _Worker:
         self.pipe.close()
 
 
-def _run_on_workers(
-    tasks: Iterator[Task], model: str | Path, render: Render, processes: int
-) -> Iterator[Finished]:
+def _run_on_workers(tasks: Iterator[Task], job: Job, processes: int) -> Iterator[Finished]:
     workers: dict[Any, _Worker] = {}
     try:
         for _ in range(processes):
-            worker = _Worker(model, render)
+            worker = _Worker(job)
             workers[worker.pipe] = worker
         upcoming = next(tasks, None)
         while upcoming or any(worker.task for worker in workers.values()):

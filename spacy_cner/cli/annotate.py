@@ -14,6 +14,10 @@ SOME_REJECTED = 3
 INTERRUPTED = 130
 
 
+def _distinct(names: list[str] | None) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(names or ()))
+
+
 @command("annotate")
 def annotate(
     model: Annotated[str, typer.Argument(help="An installed pipeline's name, or its folder.")],
@@ -21,8 +25,8 @@ def annotate(
         Path,
         typer.Argument(
             metavar="IN",
-            help="A .txt file or a folder of them, JSON Lines, CSV, TSV, Excel, Parquet, "
-            "or - for standard input.",
+            help="Text, JSON, CSV, TSV, Excel or Parquet; a folder of text files or Parquet "
+            "parts; or - for standard input.",
         ),
     ],
     out: Annotated[
@@ -34,6 +38,25 @@ def annotate(
     text: Annotated[
         str | None, typer.Option(help="The column of notes.", show_default="text")
     ] = None,
+    patient: Annotated[
+        str | None, typer.Option(help="The column that says whose note it is.")
+    ] = None,
+    keep: Annotated[
+        list[str] | None, typer.Option(help="A column to copy to the output. Repeatable.")
+    ] = None,
+    context: Annotated[
+        int | None, typer.Option(min=0, help="Write this many characters around each entity.")
+    ] = None,
+    attribute: Annotated[
+        list[str] | None, typer.Option(help="A name under span._ to write. Repeatable.")
+    ] = None,
+    spans: Annotated[
+        str | None, typer.Option(help="A key of doc.spans to write in place of doc.ents.")
+    ] = None,
+    linker: Annotated[
+        list[Path] | None,
+        typer.Option(help="A folder from `spacy cner linker`, to give codes. Repeatable."),
+    ] = None,
     input_format: Annotated[
         str | None,
         typer.Option(
@@ -44,7 +67,7 @@ def annotate(
         ),
     ] = None,
     encoding: Annotated[
-        str | None, typer.Option(help="IN's encoding.", show_default="UTF-8, GBK or UTF-16")
+        str | None, typer.Option(help="IN's encoding.", show_default="UTF-8, GBK, Big5 or UTF-16")
     ] = None,
     processes: Annotated[
         int | None, typer.Option(min=1, help="Worker processes.", show_default="one a core")
@@ -62,6 +85,7 @@ def annotate(
     """
     from tqdm import tqdm
 
+    from spacy_cner.annotate.fields import Fields
     from spacy_cner.annotate.run import annotate_archive
     from spacy_cner.io.notes import Columns
     from spacy_cner.io.rows import Source
@@ -71,7 +95,7 @@ def annotate(
 
     path = None if str(source) == "-" else source
     notes = Source(path, input_format, encoding, notify=say)
-    columns = Columns(text or ("text",), id_column or ("id",))
+    columns = Columns(text or ("text",), id_column or ("id",), patient or (), _distinct(keep))
     started = time.monotonic()
     # A log file gets a line a minute.
     interval = 0.5 if sys.stderr.isatty() else 60
@@ -84,6 +108,8 @@ def annotate(
                 notes,
                 out,
                 columns=columns,
+                fields=Fields(spans, context, _distinct(attribute)),
+                linkers=linker or (),
                 processes=processes,
                 max_length=max_length,
                 overwrite=overwrite,
@@ -97,6 +123,8 @@ def annotate(
     earlier = summary.notes + summary.rejected - bar.n
     continued = f", continuing after {earlier:,} notes from an earlier run" if earlier else ""
     say(f"Took {seconds:,.1f} s at {bar.n / seconds:,.1f} notes a second{continued}.")
+    if summary.repeated:
+        say(f"{summary.repeated:,} notes repeat an earlier note's id. Their row tells them apart.")
     if summary.rejected:
         say(f"Rejected {summary.rejected:,} notes: see {summary.rejects_file}.")
         raise typer.Exit(SOME_REJECTED)

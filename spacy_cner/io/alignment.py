@@ -37,10 +37,10 @@ def aligned(
             fault = f"{len(cells)} cells under a header of {named}; is the text quoted?"
         if not fault:
             is_piece = not quotes_breaks and _is_prose(name) and not _is_prose(known or name)
-        elif key is None:
+        elif key is None or len(cells) == 1:
             is_piece = len(cells) < named
         else:
-            is_piece = not (_alike(name, known or "") or _is_code(name, 4 if known else 1))
+            is_piece = not (_alike(name, known) if known else _is_code(name))
         if is_piece and held and (held.fault or named - 1 in texts) and not _FOOTER.match(cells[0]):
             cut = f"{cause or 'the text has a line break and no quotes'}, and goes on"
             held = _faulty(held, key, f"{cut} to row {row.number}")
@@ -78,7 +78,7 @@ def _alike(one: str, other: str) -> bool:
     """Whether two cells are ids of one kind, as ZY01 and ZY12 are."""
     same = _NUMBERS.sub("0", one) == _NUMBERS.sub("0", other)
     same = same or (len(one) == len(other) and _is_code(one, 4) and _is_code(other, 4))
-    return same and any(map(str.isdecimal, one))
+    return same and abs(len(one) - len(other)) <= 1 and any(map(str.isdecimal, one))
 
 
 def _lines(cells: list[str], separator: str) -> list[list[str]]:
@@ -99,6 +99,6 @@ def _are_rows(lines: list[list[str]], key: int | None, width: int) -> bool:
         if len(one) < 4 and one.isdecimal():
             if other.lstrip("0") == str(int(one) + len(lines) - 1):
                 return True
-        elif _alike(one, other) and abs(len(one) - len(other)) <= 1:
+        elif _alike(one, other):
             return True
     return False

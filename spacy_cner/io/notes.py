@@ -231,7 +231,7 @@ class _Reader:
                 self.rows = done + row.number
                 yield _item(row, found, table.place(row), self.rows)
         if indices is None and left_out:
-            raise self._missing([row for _, head in left_out for row in head], where)
+            raise self._missing(left_out, where)
         for table, head in left_out:
             # A cover sheet has less in a row than the table, or nothing where it has the text.
             text, name = (indices or [0, None])[:2]
@@ -240,14 +240,18 @@ class _Reader:
                 place = prefix + table.name
                 yield Reject(place, place, "may hold notes, but has no header with the columns")
             else:
-                source.notify(f"{source}: {table.name!r} was left out, as it lacks the columns.")
+                source.notify(
+                    f"{source}: sheet {table.number} lacks the columns, and was left out."
+                )
 
-    def _missing(self, head: list[Row], where: str) -> CnerError:
+    def _missing(self, heads: list[tuple[Table, list[Row]]], where: str) -> CnerError:
+        head = [row for _, rows in heads for row in rows]
         found = (self.columns.find(row.names or row.cells, where) for row in head)
         closest = min(found, key=lambda indices: indices.count(None))
-        # Cells are never quoted, nor a key that only one object has: either may be a patient's.
+        # Cells may be a patient's, and so may the keys of a JSON document or of a single line.
         names = Counter(name for row in head for name in row.names or ())
         shared = [name for name, count in names.items() if count > 1]
+        shared = [] if heads[0][0].unit.endswith("record") else shared
         return missing_column(where, self.columns.missing(closest) or "", shared, _ADVICE)
 
 

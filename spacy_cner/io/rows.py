@@ -65,13 +65,15 @@ class Row(NamedTuple):
 class Table(NamedTuple):
     """A sheet, or a whole file. `unit` and a row's number make its place, such as "一月 row 7".
 
-    Only delimited text has a `separator`.
+    Only delimited text has a `separator`. Logs give a sheet's `number`, as its name may be a
+    patient's.
     """
 
     rows: Iterable[Row]
     unit: str = "row"
     name: str = ""
     separator: str | None = None
+    number: int = 1
 
     def place(self, row: Row) -> str:
         return f"{self.unit} {row.number}"

@@ -1,11 +1,15 @@
 import json
 
+import numpy as np
 import pytest
 import spacy
 from spacy.cli import app
+from spacy.language import Language
+from spacy.tokens import Span
 from typer.testing import CliRunner
 
 import spacy_cner.cli  # noqa: F401
+from spacy_cner.pipeline.attributes import CODES, DETAILS
 
 TERMS = {"腹痛": "SYMPTOM", "发热": "SYMPTOM", "高血压": "DISEASE", "胃": "ANATOMY", "=1+1": "LAB"}
 
@@ -54,3 +58,28 @@ def results(tmp_path):
         return [json.loads(line) for line in (tmp_path / name).read_text("utf-8").splitlines()]
 
     return read
+
+
+@Language.component("measures")
+def measures(doc):
+    """Stands for other components: details, a code, an attribute and a span group for 胃."""
+    found = [ent for ent in doc.ents if ent.text == "胃"]
+    for ent in found:
+        DETAILS.set(ent, {"result": "+", "value": 2, "approximate": True, "size_mm": [30, 2.5]})
+        CODES.set(ent, [{"code": "C16", "name": "<胃>", "score": 0.5}])
+        ent[0].ent_kb_id_ = "C16"
+    doc.spans["first"] = [Span(doc, 0, 1, "FIRST")] if len(doc) else []
+    return doc
+
+
+@pytest.fixture(scope="session")
+def host(ruler, tmp_path_factory):
+    """`ruler` with `measures`, and two attributes that are not ours."""
+    Span.set_extension("is_long", getter=lambda span: np.bool_(len(span) > 1), force=True)
+    Span.set_extension("stage", getter=lambda span: span.doc[:1], force=True)
+    nlp = spacy.load(ruler)
+    nlp.add_pipe("measures")
+    nlp.to_disk(path := tmp_path_factory.mktemp("host"))
+    yield path
+    for name in ("is_long", "stage"):
+        Span.remove_extension(name)

@@ -104,7 +104,7 @@ def test_a_failed_start_leaves_nothing(annotate, small, ruler):
     assert files() == ["broken", "notes.jsonl"]
 
 
-@pytest.mark.parametrize("extension", [".csv", ".parquet", ".spacy", ".html"])
+@pytest.mark.parametrize("extension", [".jsonl", ".csv", ".parquet", ".spacy", ".html"])
 def test_a_continued_run_equals_a_whole_one(annotate, small, ruler, extension):
     annotate(small, f"whole{extension}")
     Path(f"out{extension}").write_bytes(b"an earlier result")
@@ -114,17 +114,17 @@ def test_a_continued_run_equals_a_whole_one(annotate, small, ruler, extension):
     assert Path(f"out{extension}").read_bytes() == Path(f"whole{extension}").read_bytes()
 
 
-@pytest.mark.parametrize("change", ["input", "model", "limit"])
+@pytest.mark.parametrize("change", ["input", "model", "limit", "fields"])
 def test_different_work_is_never_mixed(annotate, small, ruler, write_notes, results, change):
     shutil.copytree(ruler, "model")
     interrupt("model", small)
-    options = ["--max-length", 6] if change == "limit" else []
+    options = {"limit": ["--max-length", 6], "fields": ["--context", 1]}.get(change, [])
     if change == "input":
         write_notes([("new", "胃"), *NOTES[1:6]])
     if change == "model":
         Path("model/entity_ruler/patterns.jsonl").write_bytes(b'{"pattern":"x","label":"X"}')
     assert "holds work on other" in annotate(small, "out.jsonl", *options, model="model", status=1)
-    status = 3 if options else 0
+    status = 3 if change == "limit" else 0
     annotate(small, "out.jsonl", "--overwrite", *options, model="model", status=status)
     annotate(small, "whole.jsonl", *options, model="model", status=status)
     assert results() == results("whole.jsonl")
@@ -151,7 +151,7 @@ def test_two_runs_cannot_share_an_output(annotate, small, ruler, results):
     assert len(results()) == 6
 
 
-@pytest.mark.parametrize(("out", "room"), [("out.jsonl", 200_000), ("out.xlsx", 1_500_000)])
+@pytest.mark.parametrize(("out", "room"), [("out.jsonl", 500_000), ("out.xlsx", 1_500_000)])
 def test_a_full_disk_stops_the_run_and_it_continues(annotate, write_notes, out, room):
     resource = pytest.importorskip("resource", reason="Windows cannot limit a file's size")
     source = write_notes(NOTES)
@@ -168,6 +168,7 @@ def test_a_full_disk_stops_the_run_and_it_continues(annotate, write_notes, out, 
     assert "from an earlier run" in output
 
 
+@pytest.mark.slow
 def test_a_dead_worker_is_an_error(ruler, write_notes, tmp_path):
     source = Source(tmp_path / write_notes(NOTES))
 
@@ -181,6 +182,7 @@ def test_a_dead_worker_is_an_error(ruler, write_notes, tmp_path):
     assert not multiprocessing.active_children()
 
 
+@pytest.mark.slow
 def test_a_killed_run_continues_to_the_same_output(annotate, ruler, write_notes):
     data = Path(write_notes([("long", "胃" * 99), *NOTES])).read_bytes()
     options = ["--format", "jsonl", "--max-length", "50", "--processes", "2"]

@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 
 import psutil
+import pyarrow.parquet as pq
 import pytest
 import spacy
 
@@ -16,6 +17,8 @@ from spacy_cner.errors import CnerError
 pyspark = pytest.importorskip("pyspark", reason="Spark tests need the spark extra")
 if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
     pytest.skip("Spark tests need Java", allow_module_level=True)
+
+pytestmark = pytest.mark.slow
 
 TEXTS = ["主诉：𬌗 腹痛\r\n无发热", "", "既往史：高血压病史，因胃癌行胃癌根治术，予奥沙利铂化疗。"]
 NOTES = [(f"{number:04}", "，" * (number % 5) + TEXTS[number % 3]) for number in range(1200)]
@@ -61,21 +64,22 @@ def dataframe(spark, rows, schema, partitions=2):
     return spark.createDataFrame(spark.sparkContext.parallelize(rows, partitions), schema)
 
 
-def test_same_entities_as_one_machine(spark, annotate, write_notes, results, model_path, tmp_path):
-    annotate(write_notes(NOTES), "out.jsonl", model=model_path)
+def test_same_entities_as_one_machine(spark, annotate, write_notes, model_path, tmp_path):
+    annotate(write_notes(NOTES), "out.parquet", "--context", 2, model=model_path)
     shutil.copytree(model_path, tmp_path / "model")
     found = annotate_dataframe(
-        dataframe(spark, NOTES, "id string, text string"), tmp_path / "model"
+        dataframe(spark, NOTES, "id string, text string"), tmp_path / "model", context=2
     )
     shutil.rmtree(tmp_path / "model")  # Executors must not need the driver's files.
     rows = [row.asDict(recursive=True) for row in found.collect()]
     assert [(row["id"], row["text"], row["ents_error"]) for row in rows] == [
         (*note, None) for note in NOTES
     ]
-    expected = [note["ents"] for note in results()]
-    assert any(expected)
-    for row, ents in zip(rows, expected, strict=True):
-        assert row["ents"] == [pytest.approx(ent, abs=2e-4) for ent in ents]
+    expected = pq.read_table("out.parquet").drop_columns("row").to_pylist()
+    for ent in expected:
+        ent["confidence"] = pytest.approx(ent["confidence"], abs=2e-4)
+    assert expected
+    assert [{"id": row["id"], **ent} for row in rows for ent in row["ents"]] == expected
 
 
 def test_a_worker_loads_the_model_once(spark, ruler):

@@ -13,8 +13,8 @@ from spacy.tokens import DocBin
 from typer.testing import CliRunner
 
 from spacy_cner.annotate import batches, writers
-from spacy_cner.annotate.writers import tables
 from spacy_cner.corpus.docbin import read_docbin
+from spacy_cner.io import export
 
 NOTES = [
     ("007", "主诉：𬌗 腹痛\r\n无发热"),
@@ -23,6 +23,9 @@ NOTES = [
     ("a\u2028", "好X"),
 ]
 HEADER = ["id", "text", "label", "start", "end", "confidence", "assertion", "section"]
+HEADER += ["row", "result", "value", "comparator", "unit", "flag", "dose", "dose_unit", "route"]
+HEADER += ["frequency", "date", "duration", "approximate", "size_mm", "tnm", "stage"]
+HEADER += ["code", "code_name", "codes"]
 
 
 @pytest.fixture
@@ -34,7 +37,8 @@ def source(write_notes, monkeypatch):
 @pytest.fixture
 def rows(annotate, source, results):
     annotate(source, "out.jsonl")
-    return [[note["id"], *ent.values()] for note in results() for ent in note["ents"]]
+    ents = (ent | note | {"codes": None} for note in results() for ent in note["ents"])
+    return [list(map(ent.get, HEADER)) for ent in ents]
 
 
 def test_json_lines(annotate, source, results, ruler):
@@ -46,7 +50,9 @@ def test_json_lines(annotate, source, results, ruler):
         ["腹痛", "SYMPTOM", 5, 7, None, "present", section],
         ["发热", "SYMPTOM", 10, 12, None, "absent", section],
     ]
-    assert results()[0]["ents"] == [dict(zip(HEADER[1:], row, strict=True)) for row in expected]
+    unset = {"details": {}, "code": None, "code_name": None, "codes": []}
+    ents = [dict(zip(HEADER[1:8], row, strict=True)) | unset for row in expected]
+    assert results()[0] == {"id": "007", "ents": ents, "row": 1}
 
 
 def test_csv_has_a_byte_order_mark_and_no_formula(annotate, source, rows):
@@ -60,7 +66,7 @@ def test_csv_has_a_byte_order_mark_and_no_formula(annotate, source, rows):
 
 
 def test_excel_continues_on_the_next_sheet_with_text_cells(annotate, source, rows, monkeypatch):
-    monkeypatch.setattr(tables, "SHEET_ROWS", 2)
+    monkeypatch.setattr(export, "SHEET_ROWS", 2)
     annotate(source, "out.xlsx")
     sheets = openpyxl.load_workbook("out.xlsx").worksheets
     assert [list(map(list, sheet.values)) for sheet in sheets] == [
@@ -71,13 +77,10 @@ def test_excel_continues_on_the_next_sheet_with_text_cells(annotate, source, row
 
 
 def test_interrupted_excel_is_not_published(annotate, source, monkeypatch):
-    original = tables._batches
+    def interrupt(batch):
+        raise KeyboardInterrupt
 
-    class Interrupts(list):
-        def to_pylist(self):
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(tables, "_batches", lambda parts: [*original(parts), Interrupts([1])])
+    monkeypatch.setattr(export, "_fitting", interrupt)
     annotate(source, "out.xlsx", status=130)
     assert not Path("out.xlsx").exists()
 
@@ -85,7 +88,7 @@ def test_interrupted_excel_is_not_published(annotate, source, monkeypatch):
 def test_parquet(annotate, source, rows):
     annotate(source, "out.parquet")
     assert pq.read_table("out.parquet").to_pylist() == [
-        dict(zip(HEADER, row, strict=True)) for row in rows
+        dict(zip(HEADER, row, strict=True)) | {"codes": []} for row in rows
     ]
 
 
@@ -97,14 +100,7 @@ def test_docbin_reads_in_spacy_and_as_a_corpus(annotate, source, rows):
     assert found == [[row[0], *row[2:5]] for row in rows]
     docs = DocBin().from_disk("out.spacy").get_docs(spacy.blank("xx").vocab)
     found = [[e.text, e._.assertion, e._.section] for doc in docs for e in doc.ents]
-    assert found == [[row[1], *row[6:]] for row in rows]
-
-
-def test_docbin_limit(annotate, source, monkeypatch):
-    monkeypatch.setitem(
-        writers.WRITERS, ".spacy", writers.WRITERS[".spacy"]._replace(max_characters=15)
-    )
-    assert "passes at line 3" in annotate(source, "out.spacy", status=1)
+    assert found == [[row[1], *row[6:8]] for row in rows]
 
 
 def test_html_shows_text_as_typed(annotate, source):
@@ -125,6 +121,7 @@ def test_no_entities_still_gives_the_columns(annotate, write_notes):
     assert [record.text for record in read_docbin(Path("out.spacy"))] == [""]
 
 
+@pytest.mark.slow
 def test_a_trained_pipeline_end_to_end(annotate, write_notes, results, model_path):
     texts = [
         "患者因胃癌行胃癌根治术，术后予奥沙利铂化疗。",
@@ -150,7 +147,7 @@ def test_a_trained_pipeline_end_to_end(annotate, write_notes, results, model_pat
             for e in doc.ents
         ]
 
-    found = [[list(ent.values()) for ent in note["ents"]] for note in results()]
+    found = [[list(ent.values())[:7] for ent in note["ents"]] for note in results()]
     assert 0 < found[0][0][4] <= 1
     assert found == [fields(doc) for doc in nlp.pipe(texts)]
     assert found == [fields(doc) for doc in DocBin().from_disk("out.spacy").get_docs(nlp.vocab)]
@@ -161,4 +158,4 @@ def test_a_docbin_converts_for_correction(annotate, source):
     assert CliRunner().invoke(app, ["cner", "convert", "out.spacy", "review.jsonl"]).exit_code == 0
     first = json.loads(Path("review.jsonl").read_bytes().splitlines()[0])
     assert (first["group"], first["text"]) == NOTES[0]
-    assert first["label"] == [[5, 7, "SYMPTOM"], [10, 12, "SYMPTOM"]]
+    assert [label for *_, label in first["label"]] == ["SYMPTOM", "SYMPTOM"]

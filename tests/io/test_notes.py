@@ -192,7 +192,7 @@ def test_xlsx(tmp_path):
         ("010", "胃"),
         ("2020-01-02", "胃"),
     ]
-    assert "'Sheet' was left out" in notices[0]
+    assert "sheet 1 lacks the columns" in notices[0]
 
 
 def test_xls(tmp_path):
@@ -390,7 +390,7 @@ def test_hidden_sheets_and_merged_ids(tmp_path):
     path = workbook(tmp_path / "a.xlsx", rows, rows, rows[:2], change=change)
     notes = read(path, notify=notices.append)
     assert [(n.id, n.row) for n in notes] == [*(("MZ0012", row) for row in (2, 3, 4)), ("12", 6)]
-    assert "hidden sheet 'S2' was skipped" in notices[0]
+    assert "sheet 2 is hidden" in notices[0]
 
 
 @pytest.mark.parametrize(

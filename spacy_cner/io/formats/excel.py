@@ -20,11 +20,11 @@ _PIECE = re.compile(r'"([^"]*)"|[\\!](.)|[_*].|\[[^]]*]|(.)')
 
 
 def read_excel(source: Source) -> Iterator[Table]:
-    for name, rows in _sheets(source):
+    for number, (name, rows) in enumerate(_sheets(source), 1):
         if rows is None:
-            source.notify(f"{source}: the hidden sheet {name!r} was skipped.")
+            source.notify(f"{source}: sheet {number} is hidden, and was skipped.")
         else:
-            yield Table((Row(*row) for row in rows.items()), f"{name} row", name)
+            yield Table((Row(*row) for row in rows.items()), f"{name} row", name, number=number)
 
 
 def _sheets(source: Source) -> Iterator[Sheet]:

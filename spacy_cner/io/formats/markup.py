@@ -16,7 +16,7 @@ def read_markup(lines: Iterable[str]) -> Iterator[Table]:
     for number, rows in enumerate(parser.tables, 1):
         name = f"table {number}"
         unit = f"{name} row" if len(parser.tables) > 1 else "row"
-        yield Table((Row(*row) for row in enumerate(rows, 1)), unit, name)
+        yield Table((Row(*row) for row in enumerate(rows, 1)), unit, name, number=number)
 
 
 def _number(attributes: dict[str, str | None], name: str, default: int) -> int:
