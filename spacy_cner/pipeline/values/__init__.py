@@ -1,6 +1,7 @@
 """The `cner_values` component: results, doses, dates, sizes and stages, and their entities."""
 
 from collections.abc import Mapping
+from itertools import starmap
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
@@ -63,11 +64,13 @@ class Values(PhraseComponent):
         entities = entities_of(doc, self.span_groups)
         strings = doc.vocab.strings
         roles = {label: self._roles.get(strings[label].upper()) for label in set(entities.values())}
-        mentions: dict[Offsets, Mention | None] = {}
-        for place, label in entities.items():
-            start, end = view.from_source(*place)
-            role = roles[label]
-            mentions[place] = Mention(start, end, role, end, {}) if role and start < end else None
+        places = entities if view.starts is None else starmap(view.from_source, entities)
+        mentions = {
+            place: Mention(start, end, role, end, {})
+            if start < end and (role := roles[label])
+            else None
+            for (place, label), (start, end) in zip(entities.items(), places, strict=True)
+        }
         values = reader_with(self._phrases)(view.text, list(filter(None, mentions.values())))
         return mentions, values
 

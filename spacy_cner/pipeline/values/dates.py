@@ -8,6 +8,8 @@ from spacy_cner.pipeline.values.records import Mention, Role, Value
 from spacy_cner.pipeline.values.vocabulary import Vocabulary
 
 _MAX_GAP = 200
+_LOOKING = (Role.TEST, Role.EXAMINATION)
+_TREATING = (Role.DRUG, Role.PROCEDURE)
 
 
 class DateScopes:
@@ -18,9 +20,11 @@ class DateScopes:
         self._not_governing = compile(patterns.NOT_GOVERNING)
         self._before_own = compile(patterns.BEFORE_OWN_DATE)
         self._after_own = compile(patterns.AFTER_OWN_DATE)
+        self._before_row = compile(patterns.BEFORE_ROW_DATE)
+        self._after_row = compile(patterns.AFTER_ROW_DATE)
         self._reports = compile(patterns.REPORTS)
         self._after_date = compile(patterns.AFTER_DATE)
-        self._clause_end = compile(f"[{patterns.CLAUSE_ENDS}]")
+        self._clause_ends = compile(patterns.CLAUSE_ENDS)
         self._sentence_end = compile(patterns.SENTENCE_END)
         self._shift = compile(patterns.TIME_SHIFT)
         self._later_shift = compile(patterns.LATER_SHIFT)
@@ -48,7 +52,7 @@ class DateScopes:
             start = date.end
             if before and (end := self._own_date_end(text, date, before)):
                 date.give(before)
-                if "value" in before.details or not self._reports.match(text, end):
+                if before.reach > before.end or not self._reports.match(text, end):
                     continue
                 start = end
             elif text[start : start + 1] in (",", ";", "。", ")", "\n") and not self._opens(
@@ -59,54 +63,73 @@ class DateScopes:
                 self._govern(text, date, start, mentions[first:last])
 
     def _own_date_end(self, text: str, date: Value, mention: Mention) -> int | None:
-        """Return the end of the brackets, if they follow the entity and hold its date."""
+        """Return where the entity's own date ends, if it follows in brackets or ends the row."""
         if date.start < mention.end:
             return date.end
         if self._before_own.fullmatch(text, mention.reach, date.start):
             found = self._after_own.match(text, date.end)
             return found.end() if found else None
+        if mention.reach > mention.end and self._before_row.fullmatch(
+            text, mention.reach, date.start
+        ):
+            return date.end if self._after_row.match(text, date.end) else None
         return None
 
     def _opens(self, text: str, date: Value) -> bool:
         """Whether a date that is followed by punctuation heads what comes after it."""
         if text[date.end] == ")":
             return text[date.end + 1 : date.end + 2] not in ",;。"
+        if text[date.end] == "\n" and text[date.start - 1 : date.start] in (" ", "\t"):
+            return text[date.start - 2] == ":"
         return not date.start or text[date.start - 1] in patterns.BEFORE_OPENING_DATE
 
     def _govern(self, text: str, date: Value, start: int, mentions: list[Mention]) -> None:
+        """Give the date to the mentions that follow it, up to a change of time or of event."""
         opening = self._after_date.match(text, start)
         assert opening
         position = start = opening.end()
-        comma = None  # the last one before the present mention
+        comma = None  # the last one so far
         owners: list[Mention] = []
-        blocked: set[Role] = set()
         for mention in mentions:
-            role, gap_end = mention.role, max(position, mention.start)
-            if gap_end - position > _MAX_GAP or self._shift.search(text, position, gap_end):
-                break
-            in_panel = role is Role.TEST and owners and owners[-1].role is Role.TEST
-            if self._sentence_end.search(text, position, gap_end) and not (
-                in_panel
-                and owners[-1].reach == position > owners[-1].end
-                and mention.reach > mention.end
-                and self._within_panel.fullmatch(text, position, gap_end)
+            end = mention.start
+            if end > position and text[position:end] not in patterns.LIST_MARKS:
+                if end - position > _MAX_GAP or self._shift.search(text, position, end):
+                    break
+                if self._sentence_end.search(text, position, end) and not (
+                    owners and self._in_panel(text, owners[-1], position, mention)
+                ):
+                    break
+                if clauses := self._clause_ends.search(text, position, end):
+                    position = position if comma else clauses.start()
+                    comma = clauses.end()
+                if comma and self._later_shift.search(text, position, end):
+                    break
+            if "date" not in mention.details and (
+                not comma or self._same_event(text, start, comma, owners, mention)
             ):
-                break
-            commas = [found.start() for found in self._clause_end.finditer(text, position, gap_end)]
-            later = position if comma else commas[0] if commas else gap_end
-            if self._later_shift.search(text, later, gap_end):
-                break
-            if commas:
-                comma = commas[-1]
-                blocked |= {Role.PROBLEM} | {
-                    Role(name)
-                    for name, events in self._other_events.items()
-                    if events.search(text, start, comma)
-                }
-                if any(owner.role in (Role.DRUG, Role.PROCEDURE) for owner in owners[-3:]):
-                    blocked |= {Role.TEST, Role.EXAMINATION}
-                start = comma
-            if role not in blocked and "date" not in mention.details:
                 owners.append(mention)
             position = max(position, mention.reach)
         date.give(*owners)
+
+    def _in_panel(self, text: str, earlier: Mention, position: int, mention: Mention) -> bool:
+        """Whether two tests have results, and little stands between them."""
+        return (
+            earlier.role is mention.role is Role.TEST
+            and earlier.end < earlier.reach == position
+            and mention.end < mention.reach
+            and bool(self._within_panel.fullmatch(text, position, mention.start))
+        )
+
+    def _same_event(
+        self, text: str, start: int, end: int, owners: list[Mention], mention: Mention
+    ) -> bool:
+        """Whether a date passes through the clauses of text[start:end] to the mention."""
+        if mention.role is Role.PROBLEM:
+            return False
+        if owners and owners[-1].role is mention.role:  # the clauses before that one let it pass
+            start = min(end, owners[-1].reach)
+        elif mention.role in _LOOKING and any(each.role in _TREATING for each in owners[-3:]):
+            return False
+        return end - start <= _MAX_GAP and not self._other_events[mention.role].search(
+            text, start, end
+        )

@@ -11,7 +11,8 @@ from spacy_cner.pipeline.values.number_patterns import (
 
 MILLIMETRES = {"cm": 10, "㎝": 10, "厘米": 10, "公分": 10, "mm": 1, "㎜": 1, "毫米": 1}
 LENGTH_UNIT = f"(?:{'|'.join(MILLIMETRES)})"
-SIZE = rf"""{DECIMAL}(?:{SPACE}{LENGTH_UNIT}?(?:{TIMES}|{TO}){DECIMAL}){{0,5}}{SPACE}{LENGTH_UNIT}
+SIZE = rf"""(?<!\d\d/)
+    {DECIMAL}(?:{SPACE}{LENGTH_UNIT}?(?:{TIMES}|{TO}){DECIMAL}){{0,5}}{SPACE}{LENGTH_UNIT}
     (?!ol|[ ]?hg|h2o|/[a-z秒小分]|汞|水柱|l)"""
 DIMENSION = f"({DECIMAL}){SPACE}({LENGTH_UNIT})?"
 # One length after these is a distance.

@@ -71,7 +71,7 @@ class Measures:
                 fits = unit in vital_patterns.VITAL_SIGNS[sign][1]
             else:
                 fits = not name.isascii() or bool(self._plain_vital_sign.fullmatch(found[0]))
-            if not fits:
+            if not fits or text.startswith(("/", "\\"), value.end):
                 return None
         else:
             return None

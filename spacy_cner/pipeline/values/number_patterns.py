@@ -25,6 +25,7 @@ TO = f"{SPACE}(?:[-~—–]{{1,2}}|至|到){SPACE}"
 TIMES = f"{SPACE}[×x*✕╳]{SPACE}"
 # The start of a unit such as mmol/L, for guards. The list of units is slow to compile.
 RATE = "[a-zμ]{1,5}/[dmμu]?l"
+SLASH = r"[/\\∕]"
 QUOTES = "\"“”'‘’"
 
 COMPARATORS = {

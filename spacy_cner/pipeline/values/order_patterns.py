@@ -16,7 +16,8 @@ from spacy_cner.pipeline.values.number_patterns import (
 from spacy_cner.pipeline.values.time_patterns import COUNTED_FREQUENCY, COURSE
 
 # Exports run abbreviations together: 1500mgpobidd1-14.
-_WORD_END = r"(?:(?<![a-z])|(?![a-z])|(?=[dxq]\d|i[vmhp]|po|[btq]id|q[dnwmo]|civ|st|prn))"
+_WORD_END = r"""(?:(?<![a-z])|(?![a-z])|(?<=mg)(?!d?l)
+    |(?=[dxq]\d|i[vmhp]|po|[btq]id|q[dnwmo]|civ|st|prn))"""
 _DOSE_PER = rf"""(?:{SPACE}[/·.*]{SPACE}\(?|每(?=[千公平]))(?!d\d(?![·.]))<<per>>
     (?:-1|(?<=kg)1)?{_WORD_END}"""
 DOSE = rf"""
@@ -38,7 +39,7 @@ _DAYS = r"""(?:d|第)[ ]?\d\d?(?:[ ]?[-~,、.至][ ]?d?\d\d?(?![\d.]|[mμ]?g|次
 # A dose in grams is often written with no unit. A small whole number is part of a name.
 _BARE_DOSE = rf"""(?:\d\d?\.\d{{1,3}}{NUMBER_END}(?![-~%×*/\d]|[ ]?[a-zμ{HAN}])
     | (?:\d\d?\.\d{{1,3}}|\d{{3,4}})
-      (?=[ ]?(?:d\d|q\d|/次|每|日[一二两三四双\d]|\d次?/|<<route>>|<<frequency>>)))"""
+      (?=[ ]?(?:d\d|q\d|/次|持续|连|泵入|每|日[一二两三四双\d]|\d次?/|<<route>>|<<frequency>>)))"""
 _DOSE = unnamed(DOSE)
 _CONTAINER = "[片粒支袋包瓶丸盒贴枚s]"
 _STRENGTH = rf"{DECIMAL}{SPACE}万?(?:[mμu]?g|ml|i?u|[毫微]?克|毫升|单位)"
@@ -69,10 +70,10 @@ ORDER_PART = rf"""
       | (?P<daily>每[日天]|一[日天])
       | (?P<time>/?(?:[早中午晚]餐?[前后间上]?|晨起?|上午|下午))
       | (?P<change>(?:[加减增改调][量整加少]?[至为到]|→))
-      | (?P<course>[×x*]|共计?|疗程|连[用服续]|持续|维持|总疗程)
+      | (?P<course>[×x*]|共计?|疗程|连[用服续]?|持续|维持|总疗程)
       | (?P<respectively>(?:分别|依次)[为是]?)
       | (?P<all>均|各)
-      | (?P<other>{_FORM}|的|推荐|起始|初始|剂量|用量|用法|[为由从按约即服中]
+      | (?P<other>{_FORM}|的|推荐|起始|初始|剂量|用量|用法|[为由从按约即服中注]
           |单药|方案|联合(?=静脉)|等|药物|治疗|化疗|用药|缓慢|快速|规律|长期|局部|空腹
           |餐[前后中时]|饭[前后]|微量?泵|泵入|/次|\d%|{COMPARATOR})
     )
@@ -103,4 +104,4 @@ CYCLE = r"q(?:[2-6]w|(?:14|21|28)d)"
 AMOUNT_UNITS = frozenset({"g", "mg", "μg", "U", "IU"})
 COUNTED_UNITS = frozenset({"tablet", "capsule", "pill", "vial", "sachet"})
 # Blood loss and tumours are measured in these too, so they are doses only beside a drug.
-GENERAL_UNITS = frozenset({"g", "mL", "mL/d", "mmol", "vial", "sachet", "puff", "drop", "patch"})
+GENERAL_UNITS = frozenset({"g", "mL", "mmol", "vial", "sachet", "puff", "drop", "patch"})

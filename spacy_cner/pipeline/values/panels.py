@@ -48,10 +48,13 @@ class Panels:
             if announced:
                 if more["separator"] in ",;" and len(listed) == count:
                     break
-            elif more["separator"] == ";" or not self._is_alike(text, value, listed[0]):
+            elif more["separator"] not in "/\\∕" and (
+                more["separator"] == ";" or not self._is_alike(text, value, listed[0])
+            ):
                 break
             listed.append(value)
-        if len(listed) == count > 1:
+        spaced = len(tests) > 1 and text[tests[-1].start - 1] == " " and not announced
+        if len(listed) == count > 1 and not spaced:  # in 肝功 ALT 45、60 the first is a heading
             _share_unit(listed)
             for test, place in zip(tests, places, strict=True):
                 listed[place].give(test)
@@ -62,6 +65,7 @@ class Panels:
         details = value.details
         return (
             "value" in details
+            and not text.startswith(("10^", "10*", "10e", "10~"), value.start)  # a unit's cell
             and "comparator" not in details
             and first.details.get("unit") in (None, details.get("unit"))
             and ("unit" in details or not self._starts_name.match(text, value.end))

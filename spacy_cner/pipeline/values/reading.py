@@ -2,6 +2,7 @@
 
 from collections import deque
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from spacy_cner.pipeline.phrases import Entry
@@ -109,14 +110,15 @@ class NoteReader:
     def _scan(self, text: str, position: int, limit: int, values: list[Value]) -> None:
         search, labels, spell = self._any_value.search, self._labels, self._spell
         while found := search(text, position, limit):
-            start, position = found.span()
-            label = labels[found.lastindex or 0]
+            group = found.lastindex or 0
+            start, position = found.span(group)
+            label = labels[group]
             if label == "VITAL":
                 if (value := self._measures.vital_sign(text, start)) and value.end <= limit:
                     values.append(value)
                     position = value.end
                 continue
-            if (details := spell(label, found[0])) is None:
+            if (details := spell(label, found[group])) is None:
                 continue
             value = Value(start, position, label, details)
             if label in _QUANTITIES:
@@ -132,7 +134,11 @@ class NoteReader:
                     values += order.values
                     position = order.values[-1].end
                 else:
-                    value.doubtful = details.get("dose_unit") in order_patterns.GENERAL_UNITS
+                    value.doubtful = _is_general(details["dose_unit"])
+
+
+def _is_general(unit: str) -> bool:
+    return unit in order_patterns.GENERAL_UNITS or unit.startswith("mL/")
 
 
 def _outermost(mentions: list[Mention]) -> tuple[list[Mention], list[tuple[Mention, Mention]]]:
@@ -140,7 +146,8 @@ def _outermost(mentions: list[Mention]) -> tuple[list[Mention], list[tuple[Menti
     outer: list[Mention] = []
     nested = []
     end = 0
-    for mention in sorted(mentions, key=lambda mention: (mention.start, -mention.end)):
+    longest_first = sorted(mentions, key=attrgetter("end"), reverse=True)
+    for mention in sorted(longest_first, key=attrgetter("start")):
         if mention.start >= end:
             outer.append(mention)
             end = mention.end

@@ -9,6 +9,7 @@ from spacy_cner.pipeline.values.number_patterns import (
     NUMBER_END,
     QUOTES,
     RATE,
+    SLASH,
     SPACE,
     TIMES,
     TO,
@@ -16,16 +17,16 @@ from spacy_cner.pipeline.values.number_patterns import (
 )
 from spacy_cner.pipeline.values.time_patterns import FULL_DATE
 
-_PER = f"(?:{SPACE}/{SPACE}<<per>>)"
+_PER = f"(?:{SPACE}{SLASH}{SPACE}<<per>>)"
 UNIT = rf"(?:<<unit>>(?:{_PER}{{1,2}}|(?![a-z/])|(?<![a-z])|(?=/\d))|{_PER})"
 UNIT_PARTS = f"(?P<head><<unit>>)?(?P<rest>{_PER}{{0,2}})"
 # A superscript is folded to a digit, so 109 after a times sign is 10^9.
 POWER = rf"""(?:
-    (?:\t?{TIMES}10{SPACE}(?:\^/?|\*\*?|[e~∧ˆ]\+?)?|[ \t]?10(?:\^|\*\*?|e)|e\+?)\d\d?(?!\d)
-  | [ \t]10~?(?:9|12)(?=/l)
+    (?:{TIMES}10{SPACE}(?:\^/?|\*\*?|[e~∧ˆ]\+?)?|[ ]?10(?:\^|\*\*?|e)|e\+?)\d\d?(?!\d)
+  | [ ]10~?(?:9|12)(?=/l)
 )"""
 EXPONENT = r"(?:10\D{0,3}|e\+?)(?P<exponent>\d\d?)"
-_SCALE = rf"(?:{POWER}(?:{SPACE}{UNIT})?|[ \t]?{UNIT}(?<![ \t]l))"
+_SCALE = rf"(?:{POWER}(?:{SPACE}{UNIT})?|{SPACE}{UNIT}(?<![ ]l))"
 
 _COUNTED = r"""[次天日月年周度级项型个号时点岁分程期种类例袋片支组床]|小时|疗程|余[天日月年周]
     |(?:h|d|w|min)(?![a-z])"""
@@ -37,9 +38,9 @@ MEASURE = rf"""
     (?P<comparator>{COMPARATOR})?{SPACE}(?!{FULL_DATE}(?![ \t]?{RATE}))
     (?:
         (?P<ratio>1:\d{{1,5}}(?![\d.])
-          | \d{{2,3}}(?:{TO}\d{{2,3}})?{SPACE}/{SPACE}(?:\d{{2,3}}(?:{TO}\d{{2,3}})?|\?)
+          | \d{{2,3}}(?:{TO}\d{{2,3}})?{SPACE}{SLASH}{SPACE}(?:\d{{2,3}}(?:{TO}\d{{2,3}})?|\?)
             (?={SPACE}(?:mm/?hg|毫米汞柱)))
-      | (?P<number>-?{NUMBER})(?P<more>[+余多](?=[a-zμ%次毫微]))?
+      | (?P<number>-?{NUMBER})(?P<more>[+余多](?=[a-zμ%次毫微])|(?<=\d\d)[+余](?![^,。;、]))?
         (?P<upper>(?:%|{RATE}(?=[-~]))?{TO}(?!{JOINED_DATE}){DECIMAL})?
     )
     (?:(?P<scale>{_SCALE})|{_BARE_END})
@@ -56,7 +57,7 @@ FLAGS = {
     "negative": r"阴性(?!对)|未检出|[-—–]",
     "high": r"↑{1,3}|[偏升增稍略较过]高|增多|高于正常值?|高(?=[,。;、)\t\n]|\Z)|h",
     "low": r"↓{1,3}|[偏降减稍略较过]低|减少|低下|低于正常值?|低(?=[,。;、)\t\n]|\Z)|l",
-    "normal": r"(?:大致|基本)?正常(?![值上下高低参]|范围[:为\d])|(?:未见|无)(?:明显)?异常",
+    "normal": r"(?:大致|基本)?正常(?![值上下高低参]|范围[:为\d])|(?:未见|未发现|无)(?:明显)?异常",
 }
 _GRADE = r"(?:[1-4]\+|\+{1,4}|[-±])"
 _SIGN = rf"""(?:{_GRADE}[~/至-]{_GRADE}|\+-|±|{_DEGREE}{{0,3}}(?:[1-4]\+|\+[1-4](?![\d.])|\+{{1,4}})
@@ -75,14 +76,16 @@ _LINK = rf"""(?:
   | 百分[比率数]|比[率例值]|绝对[值数]|阳性(?:率|细胞数?|指数)|(?:增殖|标记)?指数|复查
   | {CHANGED}|[为是呈达至在于可均仍已曾则由从约近]|大约|最[高低]时?|高达|低[至达]
   | 波动|维持|控制|恢复
-  | 明显|显著|[轻中重]度|稍|略|持续|进行性|一过性|逐渐|开始|[iⅱⅲⅳv1-4]{{1,3}}[度°]|转(?=[阴阳为])
+  | 明显|显著|[轻中重]度|稍|略|持续|进行性|一过性|逐渐|开始|继续|指标
+  | [iⅱⅲⅳv1-4]{{1,3}}[度°]|转(?=[阴阳为])
   | \([^()\n]{{1,20}}\)|(?<=\t)[a-z][a-z\d%\#-]{{0,9}}(?=\t)|{FULL_DATE}
 )"""
 _NOT_REFERENCE = (
     rf"(?!{DECIMAL}{TO}{DECIMAL}{SPACE}(?:{RATE})?(?:\)[ :\t]?|\t){DECIMAL}(?![\d.]|{TO}))"
 )
 _REFERENCE = rf"""(?:(?:参考|正常)(?:值|范围|区间){{1,2}}[:为 ]?)?
-    (?:{DECIMAL}{TO}|{COMPARATOR}{SPACE}){DECIMAL}(?:{POWER}?{SPACE}(?:{RATE}|/l|%))?"""
+    (?!{FULL_DATE})(?:{DECIMAL}{TO}|{COMPARATOR}{SPACE}){DECIMAL}{NUMBER_END}
+    (?![-.]\d|[ ]?[{HAN}]|[ ]?(?!{RATE})[a-z]{{2}})(?:{POWER}?{SPACE}(?:{RATE}|/l|%))?"""
 RESULT = rf"""
     (?P<link>(?:{_LINK}|(?<=\t){_REFERENCE}(?=\t)){{0,10}}?)
     (?:(?P<respectively>(?:分别|依次)[为是达]?[: ]?))?
@@ -92,23 +95,24 @@ UNIT_IN_HEADING = rf"[(\t](?P<scale>[×x*]?10[\^*e]?\d\d?/l|<<unit>>{_PER}{{0,2}
 # An ion's charge, which a recogniser may leave out of its name.
 CHARGE = r"(?:(?<=na)|(?<=k)|(?<=ca)|(?<=mg)|(?<=cl)|(?<=hco3))(?:2?\+{1,2}|-)(?=[ :]?\d)"
 CHANGE = rf"{SPACE}(?:逐渐|迅速|明显)?(?:{CHANGED}|→|-{{1,2}}>){SPACE}约?(?P<measure>{_MEASURE})"
-NEXT_RESULT = rf"""{SPACE}(?P<separator>[、,/和及与\t;]){SPACE}
+NEXT_RESULT = rf"""{SPACE}(?P<separator>[、,和及与\t;]|{SLASH}){SPACE}
     (?:(?P<verdict>{_WORD})|(?P<measure>{_MEASURE}))"""
 MEASURE_AFTER_VERDICT = rf"""(?:[ ,(:)]|(?<=[+性])约|,约|最[高低]时?|可?达|为|阳性率约?|\(约){{0,4}}
     (?P<measure>{_MEASURE})"""
 AFTER_MEASURE = rf"""(?![、。;])(?:
     左右|之间|以[上下内]
-  | [ \t,(\[]{{1,3}}{_REFERENCE}[)\]]?
+  | (?:[ \t(\[]{{1,3}}|,(?=参考|正常)){_REFERENCE}[)\]]?
   | [ \t,(]{{0,3}}(?:明显|显著|轻度)?
     (?P<verdict>{_WORD}(?:(?<=[↑↓])|(?![{HAN}]))|(?<=[\t(])[hl](?![^\t\n)])
       |(?<=[ ])[hl](?![^\t\n,;。])|(?:(?<=[(%])|(?<=%[ ,])){_SIGN}(?![a-z]))
-  | (?:\t{{1,2}}|[ ]?\(|(?<=[↑↓h])[ ])(?P<unit>{_SCALE}|10\^\d\d?/l)(?:\)|(?![^ \t\n]))
+  | (?:\t{{1,2}}|[ ]?\(|(?<=[↑↓h])[ ])(?P<unit>{_SCALE}|10~?(?:9|12)/l)(?:\)|(?![^ \t\n]))
 )"""
 # 血糖、肝肾功能均正常, where the later names need not be entities.
 NORMAL_LIST = rf"""(?:[、及和][^、,。;:()\n\d查见无示行予]{{1,10}}?){{1,8}}?(?:结果|检查|等)?均?
     (?P<verdict>{FLAGS["normal"]})"""
 
-TEST_JOINER = r"\t|[ ]?(?:[、,/及和与+]{1,2}|以及)[ ]?"
+TEST_JOINER = r"[\t +]|[ ]?(?:[、,/及和与]{1,2}|以及)[ ]?"
+LOOSE_JOINERS = (",", " ", "\t")  # these may also end a clause
 # The names of a list need not all be entities, so they are counted by their separators.
 SEPARATOR = "[、,/及和与]+"
 NAMES_BEFORE = r"[、及和与][^,。;:\n]{0,60}\Z"

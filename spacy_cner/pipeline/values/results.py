@@ -100,7 +100,7 @@ class Results:
         if not (found := self._normal_list.match(text, tests[-1].end)):
             return tests[-1].end
         values.append(value := self._measures.value(text, found))
-        value.give(*tests)
+        value.give(*(tests if "均" in found[0] else _closely_listed(text, tests)))
         return found.end()
 
     def _attach_verdict(
@@ -124,7 +124,7 @@ class Results:
             number.details = number.details | value.details
             value, end = number, self._measures.close(text, number)
         elif not verdict.isascii() and "(" not in found["link"] and verdict[0] not in "↑↓":
-            owners = tests  # ALT、AST升高
+            owners = tests if "均" in found["link"] else _closely_listed(text, tests)
         values.append(value)
         value.give(*owners)
         return end
@@ -146,3 +146,11 @@ class Results:
         end = self._measures.close(text, value)
         value.give(*owners)
         return end
+
+
+def _closely_listed(text: str, tests: list[Mention]) -> list[Mention]:
+    """Return the last tests of a list, back to a comma. They share a verdict: ALT、AST升高."""
+    first = len(tests) - 1
+    while first and text[tests[first - 1].end : tests[first].start] not in patterns.LOOSE_JOINERS:
+        first -= 1
+    return tests[first:]

@@ -40,13 +40,15 @@ _AT_LETTER = _one_of(
     FREQUENCY=rf"(?=q|[a-z.]{{3}}){FREQUENCY}",
     ROUTE=rf"(?=po|[a-z.]{{3}}){ROUTE}",
 )
-_AT_WORD = _one_of(VITAL=VITAL_START, ROUTE=ROUTE, FREQUENCY=FREQUENCY, STAGE=STAGE)
+_AT_WORD = _one_of(VITAL=VITAL_START, ROUTE=ROUTE, FREQUENCY=FREQUENCY, STAGE=f"(?=[ⅱⅲⅳ]){STAGE}")
 _AFTER_TNM = _one_of(STAGE=STAGE)
 
-# The first character chooses among a few patterns, which is much quicker than trying all.
-ANY_VALUE = rf"""(?=[\da-z{_NUMERALS}{_WORDS}])(?:
-    (?=\d)(?:(?<!\d)(?<!\d\.)|{JOINED_DATE}){_AT_DIGIT}
-  | (?=[a-z])(?:(?<![a-z]){_AT_LETTER}|(?<=m[xo]){_AFTER_TNM})
-  | (?=[{_NUMERALS}])(?<![{NUMERALS}]){_AT_NUMERAL}
-  | (?=[^\da-z]){_AT_WORD}
+# `re` skips in C to the next character of a class that opens a pattern. So the match is just that
+# character, which chooses among a few patterns, and the value is the group that looks ahead.
+ANY_VALUE = rf"""[\da-z{_NUMERALS}{_WORDS}](?:
+    (?<=\d)(?:(?<!\d\d)(?<!\d\.\d)(?!\d{{0,2}}+(?:[。;、:)]|\.\D))|(?<={JOINED_DATE}.))
+    (?<=(?={_AT_DIGIT}).)
+  | (?<=[a-z])(?:(?<![a-z].)(?<=(?={_AT_LETTER}).)|(?<=m[xo].)(?<=(?={_AFTER_TNM}).))
+  | (?<=[{_NUMERALS}])(?<![{NUMERALS}].)(?<=(?={_AT_NUMERAL}).)
+  | (?<=[^\da-z])(?<=(?={_AT_WORD}).)
 )"""

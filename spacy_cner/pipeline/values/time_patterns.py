@@ -15,6 +15,7 @@ _MONTH = r"(?:1[0-2]|0?[1-9])"
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])"
 _HAN_MONTH = "(?:十[一二]?|[一二三四五六七八九])"
 _HAN_DAY = "(?:[二三]?十[一二三四五六七八九]?|[一二三四五六七八九])"
+_DASH = f"{SPACE}(?:--|[-./—]){SPACE}"
 _DATE_END = r"(?:(?!\d)|(?=\d\d:\d\d))"  # exports join the time of day to the date
 _NAMED_DAY = rf"""(?:{SPACE}(?:{_DAY}|{_HAN_DAY}){SPACE}[日号]
     | {_DAY}(?![\d.天次周个程月年余]|-\d))"""
@@ -24,7 +25,7 @@ _EVENT = "行|查|复查|予|给予|开始|始|起|[于在至]?[我本外当]|�
 FULL_DATE = rf"""(?:
     (?:{_YEAR}|(?:一九|二[〇零○o0])[〇零○o0一二三四五六七八九]{{2}}){SPACE}年
     (?:{SPACE}{_NAMED_MONTH}{_NAMED_DAY}?)?
-  | {_YEAR}{SPACE}[-./—]{SPACE}{_MONTH}{SPACE}[-./—]{SPACE}{_DAY}{_DATE_END}日?
+  | {_YEAR}{_DASH}{_MONTH}{_DASH}{_DAY}{_DATE_END}日?
   | (?<!号)(?<!号[:为 ])(?<![a-z-]){_YEAR}(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?!\d|\.\d)
   | {_YEAR}[-./]{_MONTH}(?!\d|[-./]\d|{SPACE}(?:{RATE}|[mμun]?[gu](?![a-z])|ml|%))月?
 )"""
@@ -47,8 +48,8 @@ DURATION = rf"""(?<![第每于])(?!0\d|[7-9]\d年)
     (?>(?:{unnamed(DURATION_PART)}零?){{1,2}}(?:余|\+(?![\w\u4e00-\u9fff])|多(?![次发饮食尿]))?)
     (?!(?:左右)?[之以]?[前内]|[之以]后|后|尿|份|[{NUMERALS}\d]次)
 """
-# After a drug, 3天后 closes the course: 口服3天后好转.
-COURSE = DURATION.replace("|[之以]后|后|", "|")
+# 治疗3天后好转 gives the length of the course, but 服用1小时后 does not.
+COURSE = f"(?:{DURATION}|(?<=疗){DURATION.replace('|[之以]后|后|', '|')})"
 
 _PERIOD = "(?:个?小时|日|天|周|星期|个?月|晚|晨|早|(?:h|d|w)(?![a-z]))"
 _TIMES_GIVEN = rf"(?:[≤<]?{COUNT}(?:(?:{TO}|次?或){COUNT})?|多|双)"
@@ -61,7 +62,8 @@ FREQUENCY_FORMS = (
     rf"每隔?(?P<every>{COUNT}(?:{TO}{COUNT})?){SPACE}(?P<period>{_PERIOD})",
     r"q[ ]?(?P<every>\d\d?)[ ]?(?P<period>[hdw])",
 )
-COUNTED_FREQUENCY = "(?:" + "|".join(map(unnamed, FREQUENCY_FORMS)) + ")"
+_STARTS_FREQUENCY = rf"(?=[每隔双日多≤<q]|[\d{NUMERALS}][^次/]{{0,9}}[次/])"
+COUNTED_FREQUENCY = f"(?:{_STARTS_FREQUENCY}(?:{'|'.join(map(unnamed, FREQUENCY_FORMS))}))"
 
 # Several dates, or a period: nothing that follows has one date.
 DATE_JOINER = r"[ ,、.;/及和与至到~—-]{1,3}(?:于)?"
@@ -74,24 +76,29 @@ BEFORE_OPENING_DATE = frozenset(",。;:、.!?\n\t ()[]【】于在自从至后" 
 # Between an entity and its date in brackets.
 BEFORE_OWN_DATE = rf"[{QUOTES}]?(?:检查|平扫|增强|结果|\+){{0,3}}[ :]?[(\[][^\d()]{{0,8}}"
 AFTER_OWN_DATE = r"[^()]{0,12}[)\]]"
+# Between a result and the date at the end of its row, and after that date.
+BEFORE_ROW_DATE = r"[ ]|(?:\t[^\t\n]{0,20}){0,4}\t"
+AFTER_ROW_DATE = r"(?:[ ]?\d\d?:\d\d(?::\d\d)?)?(?:(?:\t[^\t\n\d]{0,20}){0,4}(?:\n|\Z))"
 REPORTS = r"[ ,]?(?:结果|检查)?(?:[提显]?示|回报|报告|:|见)"
 AFTER_DATE = r"(?:[ ]?\d\d?:\d\d(?::\d\d)?)?[ ,:)\]\n\t]{0,3}" + (
     "(?:术后|入院后|再次?|[^,。;后术]{0,10}术[前后](?=新?辅助|第|首|[放化]疗|复查))?"
 )
 
-CLAUSE_ENDS = ",;"
+LIST_MARKS = frozenset("、+ ")
+CLAUSE_ENDS = r"[,;](?s:.*[,;])?"  # from the first to the last
 SENTENCE_END = r"[。\n!?]"
 # Words that move the story to another time.
 TIME_SHIFT = r"""
     (?<![餐饭先膜])后(?![壁叶段方缘侧])|[天日周月年余时术疗院]前|既往|曾|现(?<![发出表呈]现)|目前
-    |今|昨|次日|翌日|此次|本次|[上末]次|近[期日来\d一半]|期间|至今|平[素时日]|长期|定期|拟|建议|计划
+    |今|昨|次日|翌日|此次|本次|[上末]次|近[期日来\d一半]|期间|至今|平[素时日]
+    |长期|定期|规律|病史|拟|建议|计划
     |(?:19|20)\d\d[-./年]|\d月|[,;于]\d\d?[-./]\d\d?(?![\d.a-zμ%×*]|[ ][a-zμ%]|[-./]\d+[a-z])
 """
 LATER_SHIFT = "再|又|改|换|停|继续|随访|复发|第.{1,3}[天日周次程]"
 # A date does not pass from a clause with these words to an entity of this role in a later one.
 OTHER_EVENTS = {
     "test": "[化放治]疗|术|予|出院|出现|开始|服",
-    "examination": "[化放治]疗|术|予|出院|出现|开始|服|[入住]院|查|示",
+    "examination": "[化放治]疗|术|予|出院|出现|开始|服|[入住]院|示",
     "drug": "查|示|诊|[入住出]院|[入住]我|收[入住]|出现|放疗",
     "procedure": "查|示|诊|[入住出]院|[入住]我|收[入住]|出现|[化放治]疗",
 }

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from spacy_cner.pipeline.phrases import Entry, longest_of, read_entries
+from spacy_cner.pipeline.values.number_patterns import SLASH, SPACE
 
 KINDS = ("unit", "per", "dose_unit", "route", "frequency")
 _BUILT_IN = Path(__file__).with_name("abbreviations.txt")
@@ -28,10 +29,10 @@ class Vocabulary:
         self.spellings: dict[str, dict[str, str]] = {kind: {} for kind in KINDS}
         for key, phrase in [*(entry for _, entry in read_entries(_BUILT_IN)), *added]:
             kind, _, spelling = key.partition(" ")
-            self.spellings[kind][phrase] = spelling
+            self.spellings[kind][re.sub(SLASH, "/", phrase)] = spelling
 
     def spell(self, kind: str, phrase: str) -> str | None:
-        return self.spellings[kind].get(phrase.replace(" ", ""))
+        return self.spellings[kind].get(re.sub(SLASH, "/", phrase.replace(" ", "")))
 
     def compile(self, pattern: str) -> re.Pattern[str]:
         """Compile a verbose pattern, in which `<<route>>` stands for any route, and so on.
@@ -44,6 +45,7 @@ class Vocabulary:
             if slot[2]:
                 return re.escape("".join(sorted({phrase[0] for phrase in phrases})))
             between = "[ ]?" if slot[1] in ("route", "frequency") else ""  # iv drip
-            return f"(?:{longest_of(phrases, between=between)})"
+            choice = longest_of(phrases, between=between)
+            return f"(?:{choice.replace('/', f'{SPACE}{SLASH}{SPACE}')})"
 
         return re.compile(_SLOT.sub(filled, pattern), re.VERBOSE | re.ASCII)

@@ -35,6 +35,7 @@ KEYS = "approximate comparator value unit flag"
         ("{T 血糖}升高，最高达15.6mmol/L", "15.6 mmol/L high"),
         ("{T CEA}从35ng/ml升至80", "80 ng/mL"),
         ("{T PSA} 20→4.1ng/ml", "4.1 ng/mL"),
+        ("{T HGB} 40+，{T 心率}80次 /分", "~ 40 | 80 /min"),
         ("{T 肌酐}88xyz/l", "88"),
     ],
 )
@@ -57,6 +58,9 @@ def test_numbers(summary, note, expected):
         ("未见{T 白细胞}降低", "-"),
         ("{T CEA}较前升高，{T AFP}不高，{T CA125}下降", "- | - | -"),
         ("{T 血培养}+药敏", "-"),
+        ("{T 尿胆原} +、{T 蛋白} -", "positive | negative"),
+        ("叩诊{T 鼓音}，{T 肠鸣音}正常", "- | normal"),
+        ("{T NSE} {T CEA} 均正常", "normal | normal"),
     ],
 )
 def test_flags_are_the_notes_own(summary, note, expected):
@@ -70,6 +74,8 @@ def test_flags_are_the_notes_own(summary, note, expected):
         ("{T 血钠}、血钾、{T 血氯}分别为131、4.0、95mmol/L", "131 mmol/L | 95 mmol/L"),
         ("{T 血钠}、血氯分别为131mmol/L、95mmol/L。", "131 mmol/L"),
         ("{T ALT}/{T AST}：380/219", "380 | 219"),
+        ("<tr><td>{T 血小板}</td><td>86</td><td>×10<sup>9</sup>/L</td></tr>", "86 10^9/L"),
+        ("{T 血小板}\t86\t10^9/L\t125-350", "86 10^9/L"),
         ("{T 白蛋白}\t40-55\t29.4\tg/L\tL", "29.4 g/L low"),
         ("{T 白细胞}\t{T WBC}\t11.2\t↑\t10^9/L\t3.5-9.5", "11.2 10^9/L high | 11.2 10^9/L high"),
         ("{T 钾}\t3.9\tmmol/L\t3.5-5.3\n{T 钠}\t150\tH\tmmol/L", "3.9 mmol/L | 150 mmol/L high"),
@@ -100,6 +106,9 @@ def test_lists_and_tables(summary, note, expected):
         "{T CA19}-9 352U/ml",
         "{T CA} 125 35U/ml",
         "{T 血糖}5,2mmol/L",
+        "{T 血压}136/85mHg",
+        "{T 血压}100-110/50-60",
+        "{T 右臂压}130\\80mHg",
         "{T 血糖}\n2.高血压",
     ],
 )
