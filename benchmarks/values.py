@@ -12,6 +12,7 @@ import statistics
 import time
 from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -136,10 +137,16 @@ def drawn(records: list[Record]) -> list[tuple[int, Entity]]:
 
 
 def draw(records: list[Record]) -> None:
-    for number, entity in drawn(records):
-        text, start, end = records[number].text, entity.start, entity.end
-        shown = f"{text[max(0, start - 200) : start]}«{text[start:end]}»{text[end : end + 100]}"
-        print(number, start, end, " ".join(shown.split()), sep="\t")
+    """Print each note's drawn entities as «number:text», with the text around them."""
+    for number, items in groupby(enumerate(drawn(records)), key=lambda item: item[1][0]):
+        text, shown, position = records[number].text, "", 0
+        for index, (_, entity) in items:
+            gap = text[position : entity.start]
+            if len(gap) > 280:
+                gap = f"{gap[:80] if position else ''} … {gap[-160:]}"
+            shown += f"{gap}«{index}:{text[entity.start : entity.end]}»"
+            position = entity.end
+        print(*(shown + text[position : position + 80]).split())
 
 
 def score_sample(nlp: Language, records: list[Record]) -> None:

@@ -31,7 +31,7 @@ _SCALE = rf"(?:{POWER}(?:{SPACE}{UNIT})?|{SPACE}{UNIT}(?<![ ]l))"
 _COUNTED = r"""[次天日月年周度级项型个号时点岁分程期种类例袋片支组床]|小时|疗程|余[天日月年周]
     |(?:h|d|w|min)(?![a-z])"""
 # A number with no unit is a result only if it is nothing else.
-_BARE_END = rf"""{NUMBER_END}(?![-~^*×]\d|:|\+|[ ]?[*×]
+_BARE_END = rf"""{NUMBER_END}(?![-~^*×]\d|:|\+|[ ]?[*×]|\)[ :]?[<>]?\d{{1,9}}(?:\.\d|[ ]?{RATE})
         |,\d\d?[ ]?(?:{RATE}|%)|[ ]{DECIMAL}{SPACE}{RATE})
     (?:(?<=\.\d)|(?<=\.\d\d)|(?<=\.\d\d\d)|(?!{_COUNTED}))(?![天月年]|小时)"""
 MEASURE = rf"""

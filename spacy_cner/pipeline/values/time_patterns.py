@@ -66,8 +66,10 @@ _STARTS_FREQUENCY = rf"(?=[每隔双日多≤<q]|[\d{NUMERALS}][^次/]{{0,9}}[�
 COUNTED_FREQUENCY = f"(?:{_STARTS_FREQUENCY}(?:{'|'.join(map(unnamed, FREQUENCY_FORMS))}))"
 
 # Several dates, or a period: nothing that follows has one date.
-DATE_JOINER = r"[ ,、.;/及和与至到~—-]{1,3}(?:于)?"
-MORE_DATES = r"[ ]?(?:[、/及和至到~—-]{1,2}[ ]?\d|,\d\d?[-.]\d\d?[,、行予]|至今|[之以]?[前后来])"
+DATE_JOINER = r"[ ,、.;/及和与至到~—-]{0,3}于?"
+MORE_DATES = (
+    r"[ ]?(?:[、/及和至到~—-]{1,2}[ ]?\d|,\d\d?[-.]\d\d?[,、行予]|至今|[之以]?[前后来]|约?为)"
+)
 # Nor does the end of a period govern, or the date of an earlier scan, or of the last dose.
 NOT_GOVERNING = r"""(?:\d[日号月]?[ ]?(?:[、及和至到~]|--)|(?:[与较同]|对比|对照|比较)[^,。;\d]{0,4}
     |[末上]次[^,。;\d]{0,6}|(?:出生|生日|入院|出院|记录)(?:日期|时间|年月)?:|生于)[ (]?\Z"""
@@ -75,13 +77,13 @@ NOT_GOVERNING = r"""(?:\d[日号月]?[ ]?(?:[、及和至到~]|--)|(?:[与较同
 BEFORE_OPENING_DATE = frozenset(",。;:、.!?\n\t ()[]【】于在自从至后" + QUOTES)
 # Between an entity and its date in brackets.
 BEFORE_OWN_DATE = rf"[{QUOTES}]?(?:检查|平扫|增强|结果|\+){{0,3}}[ :]?[(\[][^\d()]{{0,8}}"
-AFTER_OWN_DATE = r"[^()]{0,12}[)\]]"
+AFTER_OWN_DATE = r"(?:[ ]\d\d?:\d\d)?[^()\d]{0,12}[)\]]"
 # Between a result and the date at the end of its row, and after that date.
 BEFORE_ROW_DATE = r"[ ]|(?:\t[^\t\n]{0,20}){0,4}\t"
 AFTER_ROW_DATE = r"(?:[ ]?\d\d?:\d\d(?::\d\d)?)?(?:(?:\t[^\t\n\d]{0,20}){0,4}(?:\n|\Z))"
 REPORTS = r"[ ,]?(?:结果|检查)?(?:[提显]?示|回报|报告|:|见)"
 AFTER_DATE = r"(?:[ ]?\d\d?:\d\d(?::\d\d)?)?[ ,:)\]\n\t]{0,3}" + (
-    "(?:术后|入院后|再次?|[^,。;后术]{0,10}术[前后](?=新?辅助|第|首|[放化]疗|复查))?"
+    "(?:术后|入院后|再次?|[^,。;后术]{0,16}术[前后](?=新?辅助|第|首|[放化]疗|复查))?"
 )
 
 LIST_MARKS = frozenset("、+ ")
@@ -97,9 +99,9 @@ TIME_SHIFT = r"""
 LATER_SHIFT = "再|又|改|换|停|继续|随访|复发|第.{1,3}[天日周次程]"
 # A date does not pass from a clause with these words to an entity of this role in a later one.
 OTHER_EVENTS = {
-    "test": "[化放治]疗|术|予|出院|出现|开始|服",
+    "test": "[化放治]疗|术|予|出院|出现|始|服|方案|周期|完成",
     "examination": "[化放治]疗|术|予|出院|出现|开始|服|[入住]院|示",
-    "drug": "查|示|诊|[入住出]院|[入住]我|收[入住]|出现|放疗",
+    "drug": "查|示|诊|(?:[入住出]院|[入住]我|收[入住]|转入)(?![^,;]*化疗)|[出发]现|放疗|手术",
     "procedure": "查|示|诊|[入住出]院|[入住]我|收[入住]|出现|[化放治]疗",
 }
 # Between two results of one panel, which may stand in sentences or lines of their own.

@@ -36,6 +36,7 @@ KEYS = "approximate comparator value unit flag"
         ("{T CEA}从35ng/ml升至80", "80 ng/mL"),
         ("{T PSA} 20→4.1ng/ml", "4.1 ng/mL"),
         ("{T HGB} 40+，{T 心率}80次 /分", "~ 40 | 80 /min"),
+        ("{T AFP}：（3.14）1423ng/ml", "1423 ng/mL"),
         ("{T 肌酐}88xyz/l", "88"),
     ],
 )
