@@ -13,9 +13,12 @@ COLOURS = {
     "LAB": "#f7ee8a",
     "EXAM": "#c9d2dc",
     "TREATMENT": "#fbbde3",
+    "REGIMEN": "#c3c6ff",
+    "ENDOSCOPY": "#a9e8c6",
+    "MARKER": "#e3d3ae",
 }
 
 
 def colour_of(label: str) -> str:
-    """Any other label gets a hue of its own, the same on every page."""
+    """Return a label's colour. An unlisted label gets a hue that is the same on every page."""
     return COLOURS.get(label.upper()) or f"hsl({zlib.crc32(label.encode()) % 360},65%,82%)"
