@@ -1,15 +1,17 @@
 """Score and time `cner_sections` and `cner_assertion` on gold entity spans.
 
-python benchmarks/assertion.py DATA          # DATA holds wilab/, ccks2017/ and ccks2019/
+python benchmarks/assertion.py DATA          # DATA holds chip_cdee/, wilab/, ccks2017/, ccks2019/
+python benchmarks/assertion.py DATA --test   # score CHIP-CDEE's test half too
 python benchmarks/assertion.py DATA --draw   # print the sample to label, with no predictions
 """
 
 import argparse
 import csv
+import json
 import random
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import spacy
@@ -19,9 +21,9 @@ from spacy.tokens import Doc, Span
 from spacy_cner.corpus import Entity, Record, read_corpus
 from spacy_cner.io.decoding import read_text
 from spacy_cner.pipeline.assertion import Assertion
-from spacy_cner.pipeline.assertion.cues import ASSERTIONS
 from spacy_cner.pipeline.sections import Sections
 from spacy_cner.pipeline.tokenizer import CharTokenizer
+from spacy_cner.pipeline.views import view_of
 
 LABELS = Path(__file__).with_name("assertion_labels.tsv")
 CCKS_TRAINING = (
@@ -33,6 +35,11 @@ PROBLEMS = {"DISEASE", "SYMPTOM"}
 WILAB_LINE = re.compile(r"C=(.*) P=(\d+):(\d+) T=(\w+)(?: A=(\w+))?")
 # The WI Lab's two further classes are things that the patient does have.
 WILAB_CLASSES = {"conditional": "present", "occasional": "present"}
+# It has no class for these, and calls them present.
+NEWER_CLASSES = {"planned": "present", "stopped": "present"}
+CDEE_LABELS = {"": "affirmed", "否定": "absent", "不确定": "uncertain"}
+CDEE_CLASSES = {"absent": "absent", "possible": "uncertain", "hypothetical": "uncertain"}
+CDEE_NORMAL = re.compile("[常可好佳无]")
 
 
 def rules() -> Language:
@@ -55,13 +62,13 @@ def report(title: str, pairs: list[tuple[str, str]]) -> None:
     """Print accuracy, and scores by class, for (gold, predicted) pairs."""
     right = sum(gold == found for gold, found in pairs)
     print(f"\n{title}: {right} of {len(pairs)} right, accuracy {100 * right / len(pairs):.1f}")
-    print(f"{'class':10}{'gold':>6}{'found':>6}{'right':>6}{'P':>7}{'R':>7}{'F1':>7}")
-    for name in ASSERTIONS:
+    print(f"{'class':13}{'gold':>6}{'found':>6}{'right':>6}{'P':>7}{'R':>7}{'F1':>7}")
+    for name in sorted({name for pair in pairs for name in pair}):
         gold, found = (column.count(name) for column in zip(*pairs, strict=True))
         hits = pairs.count((name, name))
         ratios = [(hits, found), (hits, gold), (2 * hits, gold + found)]
         scores = "".join(f"{100 * a / b:7.1f}" if b else f"{'-':>7}" for a, b in ratios)
-        print(f"{name:10}{gold:6}{found:6}{hits:6}{scores}")
+        print(f"{name:13}{gold:6}{found:6}{hits:6}{scores}")
 
 
 def score_wilab(nlp: Language, folder: Path) -> None:
@@ -81,6 +88,36 @@ def score_wilab(nlp: Language, folder: Path) -> None:
         doc = nlp(with_entities(nlp, Record(path.name, text, path.name, tuple(entities))))
         pairs += [(answer, doc[e.start : e.end]._.assertion) for e, answer in answers.items()]
     report("WI Lab", pairs)
+    report("WI Lab, in its own classes", [(a, NEWER_CLASSES.get(b, b)) for a, b in pairs])
+
+
+def read_cdee(folder: Path, parity: int) -> Iterator[tuple[str, list[tuple[Entity, str]]]]:
+    """Yield each sentence whose id has this parity, with its findings and their answers.
+
+    Findings have no offsets, so only those that the sentence names exactly once are kept. An
+    affirmed finding that is normal, such as 食欲正常, is left out.
+    """
+    for row in json.loads(read_text(folder / "CHIP-CDEE_train.json")):
+        if row["id"] % 2 != parity:
+            continue
+        text, findings = row["text"], []
+        for event in row["event"]:
+            name, answer = event["core_name"], CDEE_LABELS[event["tendency"].strip()]
+            normal = answer == "affirmed" and CDEE_NORMAL.search("".join(event["character"]))
+            if text.count(name) == 1 and not normal:
+                start = text.index(name)
+                findings.append((Entity(start, start + len(name), "FINDING"), answer))
+        yield text, findings
+
+
+def score_cdee(nlp: Language, folder: Path, parity: int) -> None:
+    pairs = []
+    for text, findings in read_cdee(folder, parity):
+        doc = nlp.tokenizer(text)
+        doc.spans["cner"] = [Span(doc, e.start, e.end, e.label) for e, _ in findings]
+        for span, (_, answer) in zip(nlp(doc).spans["cner"], findings, strict=True):
+            pairs.append((answer, CDEE_CLASSES.get(span._.assertion, "affirmed")))
+    report(f"CHIP-CDEE, {'odd ids (dev)' if parity else 'even ids (test)'}", pairs)
 
 
 def read_ccks(data: Path) -> dict[tuple[str, str], Record]:
@@ -120,17 +157,21 @@ def score_sample(nlp: Language, records: dict[tuple[str, str], Record]) -> None:
 
 def measure(nlp: Language, title: str, records: list[Record]) -> None:
     """Print the best of three passes, each over new documents, in CPU time."""
-    times = [0.0] * 3
+    times, views = [0.0] * 3, [0.0] * 3
     for attempt in range(3):
         for record in records:
             doc = with_entities(nlp, record)
             began = time.process_time()
+            view_of(doc)  # In a pipeline, the recogniser has made it already.
+            viewed = time.process_time()
             nlp(doc)
-            times[attempt] += time.process_time() - began
+            times[attempt] += time.process_time() - viewed
+            views[attempt] += viewed - began
     size = sum(len(record.text) for record in records)
     spacing = size / sum(len(record.entities) for record in records)
     print(
-        f"{title}: {1e6 * min(times) / size:.2f} microseconds a character "
+        f"{title}: {1e6 * min(times) / size:.2f} microseconds a character, "
+        f"and {1e6 * min(views) / size:.2f} for the clean view "
         f"({size:,} characters, an entity every {spacing:.0f})"
     )
 
@@ -152,11 +193,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Score and time the rule components.")
     parser.add_argument("data", type=Path)
     parser.add_argument("--draw", action="store_true")
+    parser.add_argument("--test", action="store_true")
     args = parser.parse_args()
     records = read_ccks(args.data)
     if args.draw:
         return draw(records)
     nlp = rules()
+    for parity in (1, 0) if args.test else (1,):
+        score_cdee(nlp, args.data / "chip_cdee", parity)
     score_wilab(nlp, args.data / "wilab")
     score_sample(nlp, records)
     print()

@@ -11,9 +11,8 @@ from spacy.tokens import Doc, Span
 from spacy_cner.errors import CnerError
 from spacy_cner.pipeline.attributes import SpanAttribute
 from spacy_cner.pipeline.phrases import MAX_PHRASE_LENGTH, Entry, entries, read_entries
-from spacy_cner.pipeline.tokenizer import text_of
 from spacy_cner.text.entity import Offsets
-from spacy_cner.text.normalise import fold
+from spacy_cner.text.view import View
 
 FORMAT_VERSION = 1
 _SAVED_FILE = "added.json"
@@ -21,7 +20,7 @@ _SAVED_FILE = "added.json"
 Source = str | Path | Mapping[str, str | Iterable[str]]
 
 # Span groups that our components fill with something other than entities.
-OTHER_GROUPS = ("sections", "values")
+OTHER_GROUPS = ("sections", "cner_sections", "values")
 
 
 def entities_of(doc: Doc, span_groups: list[str] | None = None) -> dict[Offsets, int]:
@@ -34,6 +33,18 @@ def entities_of(doc: Doc, span_groups: list[str] | None = None) -> dict[Offsets,
         if name not in OTHER_GROUPS if span_groups is None else name in span_groups:
             groups.append(group)
     return {(span.start_char, span.end_char): span.label for group in groups for span in group}
+
+
+def places_in_view(view: View, spans: Iterable[Offsets]) -> list[Offsets]:
+    """Return the offsets in the clean view of spans that are given by offsets in `doc.text`."""
+    places = list(spans)
+    if view.starts is None or view.ends is None or not places:
+        return places
+    # As `View.from_source`, for all of them at once.
+    starts, ends = zip(*places, strict=True)
+    firsts = view.ends.searchsorted(starts, "right")
+    stops = view.starts.searchsorted(ends).clip(min=firsts)
+    return list(zip(firsts.tolist(), stops.tolist(), strict=True))
 
 
 class PhraseComponent(ABC):
@@ -91,8 +102,13 @@ class PhraseComponent(ABC):
         try:
             saved = json.loads(data)
             version = saved["format_version"]
-            added = [Entry(*row) for row in saved["added"]] if version == FORMAT_VERSION else None
-        except (ValueError, KeyError, TypeError) as error:
+            added = None
+            if version == FORMAT_VERSION:
+                # Folded again, since an earlier release left traditional characters as they were.
+                added = [
+                    entry for key, phrase in saved["added"] for entry in entries(key, [phrase])
+                ]
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise CnerError(f"The saved phrases of {self.name} are damaged.") from error
         if added is None:
             raise CnerError(
@@ -118,11 +134,4 @@ class RuleComponent(PhraseComponent):
         self.span_groups = span_groups
 
     @abstractmethod
-    def _values(self, doc: Doc, text: str, spans: dict[Offsets, int]) -> Iterable[str | None]:
-        """Return the value for each span, given the folded text and each span's label."""
-
-    def __call__(self, doc: Doc) -> Doc:
-        if spans := entities_of(doc, self.span_groups):
-            values = self._values(doc, fold(text_of(doc)), spans)
-            self.attribute.write(doc, spans, values)
-        return doc
+    def __call__(self, doc: Doc) -> Doc: ...

@@ -1,6 +1,8 @@
+import json
 import multiprocessing
 import pickle
 import re
+from pathlib import Path
 
 import pytest
 import spacy
@@ -12,99 +14,32 @@ from spacy_cner.errors import CnerError
 from spacy_cner.pipeline.assertion import Assertion
 from spacy_cner.pipeline.tokenizer import CharTokenizer
 
-# An entity is written {sign text}, and its sign is the right answer.
-SIGNS = {"+": "present", "-": "absent", "?": "possible", "h": "history", "f": "family"}
-ENTITY = re.compile(r"\{(.)(.*?)\}")
+# cases.txt explains how an entity and its right answer are written.
+SIGNS = {
+    "+": "present",
+    "-": "absent",
+    "?": "possible",
+    "h": "history",
+    "f": "family",
+    "a": "allergy",
+    "i": "hypothetical",
+    "p": "planned",
+    "s": "stopped",
+}
+ENTITY = re.compile(r"\{(.)([^/}]*)(?:/(\w+))?\}")
 
-CASES = [
-    # Cues before and after.
-    "否认{-高血压}病史",
-    '否认"{-高血压}"、“{-糖尿病}”病史',
-    "胸片未见{-气胸}",
-    "{+腹部}：无明显{-压痛}",
-    "有{+恶心}，未{-呕吐}",
-    "{+咳嗽}，不{-发热}",
-    "未予口服{-华法林}",
-    "{-墨菲征}阴性，{+巴氏征}阳性",
-    "{-皮疹}已基本消失，{+瘙痒}未消失",
-    "{-发热}：无 {+咳嗽}：有",
-    "{-高血压}病史：否认",
-    "已排除{-心梗}",
-    "考虑{?肺炎}予{+头孢曲松}",
-    "{+结节}，{?肺癌}可能性大",
-    "{+头痛}可能与睡眠有关",
-    "{+腹痛}待查",
-    "如出现{?发热}、{?黑便}请复诊",
-    "{+奥美拉唑}预防{?溃疡}",
-    "{h哮喘}、{h鼻炎}等慢性病史8年",
-    "{h高血压病史}8年",
-    "既往患{h肝炎}，行{h脾切除术}，本次因{+呕血}就诊",
-    "既往体健，昨起{+发热}",
-    "结合病史，{+肺炎}明确",
-    "父亲患{f糖尿病}，死于{f脑出血}，患者{+头晕}",
-    "有{f胃癌}家族史",
-    "母亲代诉{+发热}",
-    "由母亲抱入，{+抽搐}",
-    # Lists.
-    "无{-恶心}、{-呕吐}及{-腹泻}",
-    "无{-恶心}{-呕吐}",
-    "无{-恶心} {-呕吐} {-腹泻}",
-    "无{-恶心}、\r\n{-呕吐}",
-    "无{-恶心}，{-呕吐}，{+腹泻}3次",
-    "否认{-肝炎}，伤寒，{-结核}病史，{h痛风}病史2年",
-    "否认{-肝炎}，既往{h痛风}",
-    "{-压痛}、{-反跳痛}及{-肌紧张}均阴性",
-    "无" + "、".join(["{-胸闷}"] * 40),
-    "无{-发热}(36.5℃，自测)、{-咳嗽}",
-    # Ends of scope.
-    "无{-发热}但{+咳嗽}",
-    "无{-发热}伴{+咳嗽}",
-    "不伴有{-咳嗽}",
-    "否认曾患有{-结核}",
-    "无{-红肿}有{+压痛}",
-    "无{-发热}。{+咳嗽}",
-    "无{-发热}\n{+咳嗽}",
-    "无{-发热}.{+咳嗽}",
-    "无{-畏寒}、{-发热}，{+咳嗽}",
-    "{+胸廓}无{-畸形}，{+压痛}",
-    "无{-发绀}，{+左肺叩诊浊音}，律齐",
-    "无{-压痛}、{+肠鸣音}正常",
-    "无{-压痛}、{+反跳痛}（+）",
-    "{+头晕}（无{-耳鸣}）{+呕吐}",
-    "无{-发热}2、{+咳嗽}",
-    "未见{-骨折}考虑{?挫伤}",
-    "考虑{?肺癌}伴{?骨转移}",
-    "无{-发热}查体：{+压痛}",
-    "{+腹痛}3天现病史：同上",
-    "无{-发热}" + "很长的话" * 10 + "{+咳嗽}",
-    # False cues.
-    "无明显诱因出现{+腹痛}",
-    "无诱因{+腹痛}、{+腹泻}",
-    "不除外{?肺炎}",
-    "{?肺炎}不能排除",
-    "无痛性{+血尿}",
-    "行无痛{+胃镜}",
-    "无{-痛经}、{-关节痛}",
-    "四肢无力、{+麻木}",
-    "{+无脑儿}、{+脊柱裂}",
-    "{+对光反射消失}",
-    "{+腹痛}无缓解",
-    "未规律服用{+二甲双胍}",
-    "排除禁忌后行{+胃切除术}",
-    "非喷射性{+呕吐}",
-    # Marks.
-    "{-HBsAg}(-)，{+抗HBs}(+)",
-    "{+ER}（＋）、{-PR}（ － ）",
-    "{+腺癌}ER(-)",
-    "{+贫血}、{?白血病}？",
-    "{?巴氏征}(±)",
-    # Sections, and the order absent, family, possible, history.
-    "既往史：{h肺炎}，否认{-肝炎}，{?结核}？\n家族史：{f肺癌}可能，无{-哮喘}\n诊断：{+肺炎}",
-    "无{-高血压}家族史",
-    "母亲有可疑{f结核}病史",
-    "可疑{?结核}病史",
-    "鉴别诊断：{?胰腺炎}",
-]
+
+def read_cases():
+    kind = None
+    for number, line in enumerate(
+        Path(__file__).with_name("cases.txt").read_text("utf-8").splitlines(), 1
+    ):
+        if re.fullmatch(r"\[[a-z, ]+\]", line):
+            kind = line[1:-1]
+        elif line and not line.startswith("#"):
+            yield pytest.param(
+                line.replace(r"\n", "\n").replace(r"\t", "\t"), id=f"{kind}:{number}"
+            )
 
 
 def pipeline(*names):
@@ -124,10 +59,14 @@ def nlp():
 def marked(nlp, case):
     """The case as a document with its entities, and the right answers."""
     doc = nlp.make_doc(ENTITY.sub(r"\2", case))
-    found = list(ENTITY.finditer(case))
-    starts = [match.start() - 3 * number for number, match in enumerate(found)]
-    doc.ents = [doc.char_span(i, i + len(m[2]), "X") for i, m in zip(starts, found, strict=True)]
-    return doc, [SIGNS[match[1]] for match in found]
+    spans, signs, removed = [], [], 0
+    for match in ENTITY.finditer(case):
+        start = match.start() - removed
+        spans.append(doc.char_span(start, start + len(match[2]), match[3] or "X"))
+        signs.append(SIGNS[match[1]])
+        removed += len(match[0]) - len(match[2])
+    doc.ents = spans
+    return doc, signs
 
 
 def assertions(spans):
@@ -139,9 +78,21 @@ def check(nlp, case):
     assert assertions(nlp(doc).ents) == expected
 
 
-@pytest.mark.parametrize("case", CASES, ids=range(len(CASES)))
-def test_cases(nlp, case):
+@pytest.fixture(scope="module")
+def with_sections():
+    return pipeline("cner_sections")
+
+
+@pytest.mark.parametrize("case", list(read_cases()))
+def test_cases(nlp, with_sections, case):
     check(nlp, case)
+    check(with_sections, case.replace("\n", "\r\n"))
+
+
+def test_a_list_carries_a_denial_and_other_words_do_not(nlp):
+    check(nlp, "无" + "、".join(["{-胸闷}"] * 40))
+    check(nlp, "无{-恶心}、\r\n{-呕吐}")
+    check(nlp, "无{-发热}" + "很长的话" * 10 + "{+咳嗽}")
 
 
 def ruled(config=None):
@@ -192,6 +143,7 @@ def test_unpickling_registers_the_attributes():
     assert context(pickle.loads(data)(NOTE)) == RIGHT
 
 
+@pytest.mark.slow
 def test_several_processes_under_spawn(monkeypatch):
     monkeypatch.setattr("spacy.language.mp", multiprocessing.get_context("spawn"))
     docs = ruled().pipe([NOTE] * 4, n_process=2, batch_size=1)
@@ -257,17 +209,73 @@ def test_unreadable_saved_cues(nlp, data, message):
         nlp.get_pipe("cner_assertion").from_bytes(data)
 
 
-def test_another_librarys_getter_is_not_left_to_hide_our_values():
-    Span.set_extension("assertion", getter=len, force=True)
-    try:
-        with pytest.raises(CnerError, match="remove_extension"):
-            pipeline()
-    finally:
-        Span.set_extension("assertion", default=None, force=True)
+@pytest.fixture
+def foreign_extensions():
+    """Another library's `assertion` and `section`, for one test."""
+    ours = {
+        name: Span.remove_extension(name)
+        for name in ("assertion", "section")
+        if Span.has_extension(name)
+    }
+    Span.set_extension("assertion", getter=len)
+    Span.set_extension("section", default="theirs")
+    yield
+    for name in ("assertion", "section"):
+        Span.remove_extension(name)
+    for name, (_, _, getter, setter) in ours.items():
+        Span.set_extension(name, getter=getter, setter=setter)
+
+
+@pytest.mark.usefixtures("foreign_extensions")
+def test_another_librarys_extensions_are_left_alone():
+    nlp = ruled()
+    with nlp.select_pipes(enable="entity_ruler"):
+        doc = nlp(NOTE)
+    doc.ents[0]._.section = "家族史"
+    doc = nlp(doc)
+    assert [(e._.cner_section, e._.cner_assertion) for e in doc.ents] == RIGHT
+    assert [e._.assertion for e in doc.ents] == [len(e) for e in doc.ents]
+    assert [e._.section for e in doc.ents] == ["家族史", "theirs", "theirs", "theirs"]
+
+
+def test_values_and_sections_are_no_entities(with_sections):
+    doc, expected = marked(with_sections, "既往史：{-乙肝}阴性。")
+    doc.spans["values"] = [Span(doc, 6, 9, "RESULT")]
+    doc = with_sections(with_sections(doc))
+    assert assertions(doc.ents) == expected
+    assert assertions([*doc.spans["values"], *doc.spans["sections"]]) == [None, None]
+
+
+def test_phrases_that_the_first_release_saved_keep_their_meaning():
+    nlp = pipeline("cner_sections")
+    cues = [
+        ["history before", "停用"],
+        ["possible before", "如出现"],
+        ["absent before", "冇發現"],
+        ["filler", "啥"],
+    ]
+    headings = [["既往史", "^过敏史:"], ["家族史", "親屬情況"]]
+    for name, added in (("cner_assertion", cues), ("cner_sections", headings)):
+        nlp.get_pipe(name).from_bytes(json.dumps({"format_version": 1, "added": added}).encode())
+    check(nlp, "停用{h华法林}。如出现{?发热}。冇發現{-黃疸}。{-水肿}啥的消失。")
+    check(nlp, "过敏史：{h青霉素}。親屬情況：{f肺癌}")
+
+
+def test_a_user_can_add_to_the_new_assertions():
+    nlp = pipeline()
+    added = {
+        "stopped object": "撤去",
+        "stopped never": "病名",
+        "no": "冇",
+        "planned section": "诊疗计划",
+    }
+    nlp.get_pipe("cner_assertion").add_cues(added)
+    check(nlp, "撤去{s多巴胺}及{+休克/病名}。{-发热}：冇。诊疗计划：{p胃镜}")
 
 
 PIECES = [
-    *"无未不史及有等，。、；？（）： \n.2B𬌗",
+    *"无未不史及有等，。、；？（）： \n\t.2B𬌗□☑“<&",
+    *("停用", "建议", "拒绝", "过敏", "过敏史：", "待查", "如有", "<p>", "{+ }"),
     *(
         "否认",
         "阴性",

@@ -1,7 +1,11 @@
 import re
+from itertools import pairwise
 
 import pytest
 import spacy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from openpyxl import Workbook
 
 from spacy_cner.errors import CnerError
 from spacy_cner.pipeline.sections import Sections
@@ -77,6 +81,15 @@ def test_variants_share_a_name(nlp, heading, name):
         ("【家族史】腹痛\n【随访记录】腹痛\n【诊断】腹痛", ["家族史", None, "诊断"]),
         ("2、既往史：腹痛。3、今晨腹痛", ["既往史", None]),
         ("1.诊断：1.腹痛；2.腹痛", ["诊断", "诊断"]),
+        ("主诉\t腹痛\t既往史\t腹痛", ["主诉", "既往史"]),
+        ("<p><b>現病史</b>：</p><p>腹痛</p><p>既&nbsp;往&nbsp;史：腹痛</p>", ["现病史", "既往史"]),
+        ("主诉：腹痛（既往）腹痛", ["主诉", "主诉"]),
+        ("既往史：腹痛。过敏史：青霉素致腹痛。2010年因腹痛住院。", ["既往史", "过敏史", "既往史"]),
+        ("主诉：腹痛。药物过敏史：无。腹痛", ["主诉", None]),
+        ("既往史：腹痛。过敏史：无。\n入院后腹痛", ["既往史", None]),
+        ("家族史：腹痛。\n护理评估：腹痛", ["家族史", None]),
+        ("体格检查：\n腹部：腹痛\n2023-05-02 首次病程记录\n腹痛", ["体格检查", None]),
+        ("诊疗经过：\n2023-05-02 10:00 腹痛。今日腹痛", ["诊疗经过", "诊疗经过"]),
     ],
 )
 def test_where_sections_begin_and_end(nlp, text, expected):
@@ -127,6 +140,18 @@ def test_added_headings_are_saved_with_the_pipeline(tmp_path, content, encoding)
     assert sections(spacy.load(tmp_path / "saved"), note) == ["护理", "诊断", "护理"]
 
 
+@pytest.mark.parametrize("columns", [slice(None), slice(None, None, -1)])
+def test_headings_from_a_workbook_with_a_title_and_a_header(tmp_path, columns):
+    book = Workbook()
+    book.active.append(["本院模板"])
+    for row in (["章节", "标题", "备注"], [], ["护理", "護理評估", "待定"]):
+        book.active.append(row[columns])
+    book.save(tmp_path / "headings.xlsx")
+    nlp = pipeline()
+    nlp.get_pipe("cner_sections").add_headings(tmp_path / "headings.xlsx")
+    assert sections(nlp, "标题：待定：腹痛。护理评估：腹痛") == [None, "护理"]
+
+
 def test_a_user_can_switch_a_heading_off():
     nlp = pipeline()
     nlp.get_pipe("cner_sections").add_headings({"false": "查体"})
@@ -141,3 +166,54 @@ def test_a_bad_line_is_named_and_nothing_is_added(tmp_path, line):
     with pytest.raises(CnerError, match=r"headings\.txt, line 2"):
         nlp.get_pipe("cner_sections").add_headings(path)
     assert sections(nlp, "护理评估：腹痛") == [None]
+
+
+def named(spans):
+    return [(span.label_, span.text) for span in spans]
+
+
+@pytest.mark.parametrize("segmenter", ["char", "jieba"])
+def test_sections_are_spans_even_without_entities(segmenter):
+    nlp = spacy.blank("zh", config={"nlp": {"tokenizer": {"segmenter": segmenter}}})
+    nlp.add_pipe("cner_sections")
+    doc = nlp("男，40岁\n主诉：腹痛三天。\r\n【既往史】体健\n【随访】无\n二、初步诊断：胃炎\n")
+    expected = [
+        ("主诉", "主诉：腹痛三天。"),
+        ("既往史", "【既往史】体健"),
+        ("诊断", "二、初步诊断：胃炎"),
+    ]
+    assert named(doc.spans["sections"]) == expected
+    assert named(nlp(doc).spans["sections"]) == expected
+    assert list(nlp("").spans["sections"]) == []
+
+
+def test_another_components_sections_stay(nlp):
+    doc = nlp.make_doc("主诉：腹痛")
+    doc.spans["sections"] = [doc[3:5]]
+    nlp(doc)
+    assert named(doc.spans["sections"]) == [("", "腹痛")]
+    assert named(doc.spans["cner_sections"]) == [("主诉", "主诉：腹痛")]
+
+
+PIECES = [
+    *"。；，：\n\t 【】（）无1.",
+    "既往史",
+    "过敏史",
+    "家族史：",
+    "入院后",
+    "<p>",
+    "</主诉>",
+    "腹痛",
+]
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.lists(st.sampled_from(PIECES), max_size=20).map("".join))
+def test_section_spans_are_in_order_and_agree_with_the_entities(nlp, text):
+    doc = nlp.make_doc(text)
+    doc.ents = [doc.char_span(*m.span(), "SYMPTOM") for m in re.finditer("腹痛", text)]
+    spans = list(nlp(doc).spans["sections"])
+    assert all(a.start < a.end <= b.start for a, b in pairwise(spans))
+    for ent in doc.ents:
+        holding = [span.label_ for span in spans if span.start <= ent.start < span.end]
+        assert (holding or [None]) == [ent._.section]
