@@ -61,7 +61,8 @@ def score_dcic(nlp: Language, data: Path) -> None:
     parts = []
     for line in read_text(data / "dcic_pathology/reports.jsonl").splitlines():
         row, counts = json.loads(line), Counter[Any]()
-        found = {(s.start_char, s.end_char, s.label_) for s in nlp(row["text"]).spans["values"]}
+        doc = nlp(row["text"])
+        found = {(s.start_char, s.end_char, s.label_) for s in doc.spans["values"]}
         for start, end, name in row["labels"]:
             if label := DCIC_LABELS.get(name):
                 counts[label] += 1
