@@ -48,7 +48,9 @@ _NO_ALLERGY = re.compile(r"\s?(?:无|否认|不详|未)[^,。;\n\t ]*+")
 _NUMBERED_LIST = re.compile(rf"\s?{_NUMBER}")
 _OTHER_TOPIC = "现|目前|长期|平时|平素|既往|否认|改|换|予|给予|口服|服用|继续|拟|建议"
 _ALLERGIES_PAUSE = re.compile(rf"[。;\t]|(?<![、,])\n|[, ](?={_OTHER_TOPIC})")
-_ALLERGEN = re.compile(rf"\n?(?!{_OTHER_TOPIC})(?:[{HAN}a-z、()•·-]{{1,16}}(?:[。;\n]|\Z)|过敏)")
+_ALLERGEN = re.compile(
+    rf"\n?(?!{_OTHER_TOPIC})(?:[{HAN}a-z、()•·-]{{1,16}}(?:[。;\n]|\Z)|过敏|[药食]物:|其[他它]:)"
+)
 
 
 def early_end(
