@@ -21,6 +21,7 @@ from spacy_cner.corpus import Entity, Record
 from spacy_cner.corpus.docbin import read_docbin
 from spacy_cner.evaluation.results import compare, predict
 from spacy_cner.evaluation.scores import score
+from spacy_cner.text.view import clean_view
 
 TRADITIONAL = OpenCC("s2tw")
 # A form takes a note as one [before, character, after] for each character, and changes them.
@@ -138,14 +139,22 @@ def strict(nlp, records, ignore=()):
 
 
 def share_of_view(nlp, texts):
-    from spacy_cner.text.view import clean_view
-
     seconds = []
     for work in (lambda: [clean_view(text) for text in texts], lambda: list(nlp.pipe(texts))):
         start = time.process_time()
         work()
         seconds.append(time.process_time() - start)
     return seconds[0] / seconds[1]
+
+
+def growth(unit):
+    """The time for a million characters of `unit`, over that for a tenth of them."""
+    seconds = []
+    for size in (100_000, 1_000_000):
+        start = time.process_time()
+        clean_view(unit * (size // len(unit)))
+        seconds.append(time.process_time() - start)
+    return f"{unit!r} {seconds[1]:.2f} s, {seconds[1] / seconds[0]:.0f}x"
 
 
 def main():
@@ -167,6 +176,7 @@ def main():
             row(name, (f"{100 * strict(nlp, notes, args.ignore)['f']:.1f}" for nlp in models))
         texts = [record.text for record in records]
         row("The view's share of the time", (f"{share_of_view(n, texts):.1%}" for n in models))
+        print(*map(growth, ["<", "&", " ", "<p ", "&amp;", "胃 "]), sep="; ")
     row("Recall, diseases / drugs", args.models)
     for name, layout in LISTS.items():
         lists = [list(listed(records, label, *layout)) for label in HEADINGS]

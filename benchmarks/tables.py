@@ -62,7 +62,7 @@ def labels():
 
 
 def parts():
-    yield "WorkflowConfig|F1|By fold, then seed|CPU minutes a run"
+    yield "Recipe|F1|By fold, then seed|CPU minutes a run"
     for part, (name, _) in PARTS.items():
         runs = scores(FOLDS[0].corpus, part)
         each = ", ".join(percent([run], "f") for run in runs)

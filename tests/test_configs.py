@@ -11,6 +11,8 @@ from thinc.api import Adam
 from spacy_cner.corpus.docbin import read_docbin
 from spacy_cner.errors import CnerError
 
+pytestmark = pytest.mark.slow
+
 CONFIGS = Path(__file__).parents[1] / "configs"
 NOTES = [
     "患者因[胃癌 DISEASE]入院，予[顺铂 DRUG]化疗。",
@@ -64,6 +66,8 @@ def weights(nlp):
     "config", sorted(p.relative_to(CONFIGS).as_posix()[:-4] for p in CONFIGS.rglob("*.cfg"))
 )
 def test_a_config_overfits_and_survives_saving(cli, folder, config, tmp_path):
+    if "needs_vectors" in (CONFIGS / f"{config}.cfg").read_text("utf-8"):
+        pytest.importorskip("gensim")
     train(cli, folder, config, tmp_path / "out", 300 if "sgd" in config else 60)
     nlp, records = (
         spacy.load(tmp_path / "out/model-last"),
@@ -78,6 +82,13 @@ def test_a_config_overfits_and_survives_saving(cli, folder, config, tmp_path):
     assert [e._.confidence for e in again(texts[0]).ents] == [
         e._.confidence for e in nlp(texts[0]).ents
     ]
+
+
+def test_the_configs_are_those_of_systems_toml(monkeypatch):
+    monkeypatch.syspath_prepend(CONFIGS.parent / "scripts")
+    from write_configs import configs
+
+    assert dict(configs()) == {path: path.read_text("utf-8") for path in CONFIGS.rglob("*.cfg")}
 
 
 @pytest.mark.parametrize("tune", [False, True])
@@ -96,6 +107,7 @@ def test_a_transformer_is_tuned_only_if_asked_and_saved_whole(cli, folder, tune,
 
 
 def test_transferred_weights_arrive(cli, folder, tmp_path):
+    pytest.importorskip("gensim")
     still = "--training.optimizer.learn_rate.initial_rate", 0.0
     train(cli, folder, "papers/tbrnn", tmp_path / "first", 10)
     train(cli, folder, "papers/tmbrnn", tmp_path / "out", 10, *still)
@@ -146,6 +158,7 @@ def test_a_lattice_takes_a_transfer_but_not_of_another_shape(tmp_path):
 
 
 def test_mistakes_are_explained(cli, folder, tmp_path):
+    pytest.importorskip("gensim")
     with pytest.raises(CnerError, match="mixes parts"):
         started({"embedders": {"words": {"@architectures": "spacy-cner.Words.v1"}}})
     with pytest.raises(CnerError, match="encoders are lattice"):

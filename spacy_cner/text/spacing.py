@@ -129,7 +129,7 @@ def runs(text: str) -> Iterator[Edit]:
     An empty line becomes a carriage return, which folded text does not have otherwise.
     """
     for match in _RUN.finditer(text):
-        if (match.start() == 0 or match.end() == len(text)) and "\t" not in match[0]:
+        if match.end() == len(text) or (match.start() == 0 and "\t" not in match[0]):
             yield *match.span(), ""
         elif breaks := match[0].count("\n"):
             yield *match.span(), "\n" if breaks == 1 else "\r"

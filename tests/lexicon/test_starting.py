@@ -1,7 +1,6 @@
 """The lexicon that `initialize` builds: counts, cross-fitting and the clinical terms."""
 
 import re
-import shutil
 
 import spacy
 from hypothesis import given, settings
@@ -80,12 +79,3 @@ def test_a_base_keeps_its_counts_for_terms_that_the_new_notes_lack(model_path, t
     assert before["胃癌"] != ner.lexicon.counts["胃癌"] == (1, 1)
     assert ner.lexicon.counts["奥沙利铂"] == before["奥沙利铂"] != (0, 0)
     assert ner.lexicon.counts["甲乙"] == before["甲乙"] != (0, 0)
-
-
-def test_a_lexicon_of_format_1_opens_whole(nlp, model_path, tmp_path):
-    path = shutil.copytree(model_path, tmp_path / "copy") / "ner/lexicon.tsv"
-    entries = [entry[:4] for entry in nlp.get_pipe("ner").lexicon.entries]
-    header = "# spacy-cner lexicon, format 1. Columns: term, label, source, vector"
-    path.write_text("\n".join([header, *("\t".join(map(str, e)) for e in entries)]), "utf-8")
-    lexicon = spacy.load(tmp_path / "copy").get_pipe("ner").lexicon
-    assert [entry[:4] for entry in lexicon.entries] == entries

@@ -1,9 +1,10 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
 
-from spacy_cner.network.threads import thread_map
+from spacy_cner.network.threads import one_thread, thread_map
 
 
 @pytest.mark.parametrize("setting", [1, 3])
@@ -20,5 +21,23 @@ def test_work_runs_in_order_on_single_threads_and_leaves_the_setting(setting, co
         thread.start()
         thread.join()
         assert later == [setting]
+    finally:
+        torch.set_num_threads(before)
+
+
+def test_a_thread_that_starts_while_another_annotates_does_not_lose_the_setting():
+    def setting_of_a_new_thread():
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(torch.get_num_threads).result()
+
+    before, first, second = torch.get_num_threads(), one_thread(), one_thread()
+    torch.set_num_threads(3)
+    try:
+        with ThreadPoolExecutor(1) as other:
+            first.__enter__()
+            other.submit(second.__enter__).result()
+            first.__exit__(None, None, None)
+            other.submit(second.__exit__, None, None, None).result()
+        assert torch.get_num_threads() == setting_of_a_new_thread() == 3
     finally:
         torch.set_num_threads(before)

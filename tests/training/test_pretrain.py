@@ -1,7 +1,10 @@
 import json
 import re
 import shutil
+import sys
 
+import pytest
+import spacy
 from safetensors.torch import load_file
 
 
@@ -33,6 +36,8 @@ def test_only_what_several_patients_share_is_kept(cli, trained, tmp_path):
 
 
 def test_parts_are_kept_until_their_inputs_change(cli, trained, tmp_path):
+    pytest.importorskip("gensim")
+
     def run(epochs):
         options = ["--initialize.components.ner.elmo.epochs", epochs, "--workflow.teachers", 0]
         output = cli("cner", "pretrain", trained / "lattice.cfg", corpus, tmp_path / "p", *options)
@@ -47,3 +52,19 @@ def test_parts_are_kept_until_their_inputs_change(cli, trained, tmp_path):
     assert third == ["kept", "trained"] and longer < brief
     with_notes(trained, corpus, [("咳嗽三天。", "a")])
     assert run(30)[0] == ["trained"] * 2
+
+
+def test_without_gensim_vectors_are_random_until_it_arrives(cli, trained, tmp_path, monkeypatch):
+    places = trained / "corpus", tmp_path / "p"
+    fast = trained / "fast.cfg", *places, "--workflow.teachers", 0
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "gensim", None)
+        assert "Vectors start at random, as gensim" in cli("cner", "pretrain", *fast)
+        cli("cner", "train", *fast[:3], tmp_path / "out", *fast[3:], "--epochs", 1)
+        words = trained / "papers/word-bilstm-crf.cfg"
+        assert "word-bilstm-crf.cfg is about" in cli("cner", "pretrain", words, *places, status=1)
+    assert spacy.load(tmp_path / "out/model-best").meta["cner"]["vectors"] == "random"
+    pytest.importorskip("gensim")
+    assert "Vectors (trained)" in cli("cner", "pretrain", *fast)
+    monkeypatch.setitem(sys.modules, "gensim", None)
+    assert "Vectors (kept" in cli("cner", "pretrain", *fast)

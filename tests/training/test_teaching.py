@@ -11,6 +11,8 @@ import spacy
 from spacy_cner.architectures import storage
 from spacy_cner.architectures.soft_labels import pack_soft_labels, read_soft_labels
 
+pytestmark = pytest.mark.slow
+
 CONFIGS = Path(__file__).parents[2] / "configs"
 NOTES = [
     "患者因[胃癌 DISEASE]入院，予[顺铂 DRUG]化疗。",
@@ -43,22 +45,22 @@ def found(nlp, text):
 
 def test_teachers_label_the_unlabelled_notes_alone_and_are_kept(cli, folder):
     (path,) = folder.glob("pretrained/taught-*")
-    lessons = read_soft_labels(path)
-    assert [lesson.text.replace(",", "，") for lesson in lessons] == UNLABELLED
-    for lesson in lessons:
-        np.testing.assert_allclose(lesson.marginals.tags.sum(1), 1, atol=1e-2)
+    windows = read_soft_labels(path)
+    assert [window.text.replace(",", "，") for window in windows] == UNLABELLED
+    for window in windows:
+        np.testing.assert_allclose(window.marginals.tags.sum(1), 1, atol=1e-2)
     assert "kept from an earlier run" in cli("cner", "teach", *places(folder), *TWO)
 
 
-def test_a_student_learns_what_its_lessons_say(cli, folder, tmp_path):
+def test_a_student_learns_what_its_soft_labels_say(cli, folder, tmp_path):
 
     folder = shutil.copytree(folder, tmp_path / "copy")
     (path,) = folder.glob("pretrained/taught-*")
     outside = []
-    for lesson in read_soft_labels(path):
-        tags, pairs = map(np.zeros_like, lesson.marginals)
+    for window in read_soft_labels(path):
+        tags, pairs = map(np.zeros_like, window.marginals)
         tags[:, 0], pairs[0, 0] = 1, len(tags) - 1
-        outside.append(lesson._replace(marginals=type(lesson.marginals)(tags, pairs)))
+        outside.append(window._replace(marginals=type(window.marginals)(tags, pairs)))
 
     def student(name):
         steps = "--training.max_steps", 100, "--workflow.final_epochs", 0
@@ -70,7 +72,9 @@ def test_a_student_learns_what_its_lessons_say(cli, folder, tmp_path):
     assert found(student("misled"), UNLABELLED[1]) == []
 
 
-def test_with_no_unlabelled_notes_there_are_no_teachers_and_no_old_lessons(cli, folder, tmp_path):
+def test_with_no_unlabelled_notes_there_are_no_teachers_and_no_old_soft_labels(
+    cli, folder, tmp_path
+):
     folder = shutil.copytree(folder, tmp_path / "copy")
     (folder / "corpus/unlabelled.jsonl").write_text("")
     assert "No teachers" in cli("cner", "teach", *places(folder))

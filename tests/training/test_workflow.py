@@ -12,6 +12,8 @@ from zipfile import ZipFile
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 NOTES = [
     "患者因[胃癌 DISEASE]入院，予[顺铂 DRUG]化疗。",

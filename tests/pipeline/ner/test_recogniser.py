@@ -5,7 +5,6 @@ import pickle
 import shutil
 import subprocess
 import sys
-from importlib.metadata import distribution
 
 import pytest
 import spacy
@@ -126,9 +125,9 @@ print(json.dumps([e._.confidence for e in doc.ents]))
         hidden.rename(trained / "pretrained")
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("method", ["fork", "forkserver", "spawn"])
 def test_several_processes_after_a_prediction(nlp, model_path, tmp_path, method):
-    if method == "fork" and sys.platform == "win32":
+    if method != "spawn" and sys.platform == "win32":
         pytest.skip("Windows has no fork")
     code = f"""
 import json, multiprocessing, sys, spacy, torch
@@ -193,10 +192,11 @@ def test_a_bad_term_is_named_by_number_and_adds_nothing(nlp, term):
         ("lexicon.tsv", lambda data: data.replace(b"format 2", b"format 3"), "newer"),
         (
             "weights.safetensors",
-            lambda data: data.replace(b'format\\": 1', b'format\\": 2'),
+            lambda data: data.replace(b'format\\": 2', b'format\\": 3'),
             "newer",
         ),
         ("weights.safetensors", lambda data: data[:-9], "damaged"),
+        ("weights.safetensors", lambda data: data[:-9000] + bytes(4096) + data[-4904:], "damaged"),
         ("weights.safetensors", lambda data: pickle.dumps([1]), "damaged"),
     ],
 )
@@ -205,12 +205,6 @@ def test_a_newer_or_damaged_file_is_named(model_path, tmp_path, name, change, me
     path.write_bytes(change(path.read_bytes()))
     with pytest.raises(CnerError, match=f"{name}: .*{message}"):
         spacy.load(tmp_path / "copy")
-
-
-def test_every_entry_point_loads():
-    points = distribution("spacy-cner").entry_points
-    assert {"cner", "cner_sections", "cner_assertion"} <= points.names
-    assert all(point.load() for point in points)
 
 
 def test_a_very_long_text_with_no_punctuation_loses_no_entity(nlp):

@@ -19,7 +19,7 @@ DATA = [
 def start(data=DATA, **config):
     fix_random_seed(0)
     nlp = spacy.blank("zh")
-    nlp.add_pipe("cner", name="ner", config=config)
+    nlp.add_pipe("cner", name="ner", config={"augment_layouts": 0.0, **config})
     examples = [Example.from_dict(nlp.make_doc(t), {"entities": spans}) for t, spans in data]
     nlp.initialize(lambda: examples)
     return nlp, examples
@@ -33,6 +33,7 @@ def gradients(nlp, batches, **options):
     return losses["ner"], [p.grad.clone() for p in network.parameters() if p.requires_grad]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("optimiser", [Adam(0.01), RAdam(0.05), SGD(0.2)])
 def test_the_default_component_overfits_with_no_pretraining(optimiser):
     nlp, examples = start()
@@ -44,7 +45,11 @@ def test_the_default_component_overfits_with_no_pretraining(optimiser):
 def test_a_batch_of_32_gives_the_sum_over_its_sentences(model_path):
     nlp = spacy.load(
         model_path,
-        config={"components.ner.match_dropout": 0.0, "components.ner.mixed_precision": False},
+        config={
+            "components.ner.match_dropout": 0.0,
+            "components.ner.augment_layouts": 0.0,
+            "components.ner.mixed_precision": False,
+        },
     )
     data = [(text + "肝" * n, spans) for n in range(11) for text, spans in DATA][:32]
     examples = [Example.from_dict(nlp.make_doc(t), {"entities": spans}) for t, spans in data]
@@ -54,6 +59,7 @@ def test_a_batch_of_32_gives_the_sum_over_its_sentences(model_path):
     torch.testing.assert_close(together, apart, atol=1e-3, rtol=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [199, 200, 201, 255, 256, 257, 1000])
 def test_training_reads_a_long_sentence_to_its_end(size):
     text = "可" * (size - 2) + "胃癌"
@@ -129,7 +135,10 @@ def test_a_default_part_is_left_out_with_null(tmp_path):
 
 
 def test_training_continues_from_a_base_with_a_new_label(cli, make_corpus, trained, tmp_path):
-    base, corpus = trained / "training/model-best", tmp_path / "corpus"
+    base, corpus = tmp_path / "base", tmp_path / "corpus"
+    old = spacy.load(trained / "training/model-best")
+    old.get_pipe("cner_assertion").add_cues({"absent before": "拔除"})
+    old.to_disk(base)
     make_corpus(
         tmp_path / "icu", ["患者口服[阿司匹林 DRUG]，留置[导尿管 DEVICE]。", "拔除[胃管 DEVICE]。"]
     )
@@ -137,9 +146,11 @@ def test_training_continues_from_a_base_with_a_new_label(cli, make_corpus, train
     cli("cner", "pretrain", trained / "lattice.cfg", corpus, tmp_path / "p", "--base", base)
     options = ["--base", base, "--training.max_steps", 50]
     cli("cner", "train", trained / "lattice.cfg", corpus, tmp_path / "p", tmp_path / "t", *options)
-    nlp, old = spacy.load(tmp_path / "t/model-best"), spacy.load(base)
+    nlp = spacy.load(tmp_path / "t/model-best")
     assert nlp.get_pipe("ner").labels == (*old.get_pipe("ner").labels, "DEVICE")
-    assert [(e.text, e.label_) for e in nlp("拔除胃管。").ents] == [("胃管", "DEVICE")]
+    assert [(e.text, e.label_, e._.assertion) for e in nlp("拔除胃管。").ents] == [
+        ("胃管", "DEVICE", "absent")
+    ]
     assert nlp("患者因胃癌行胃癌根治术，术后予奥沙利铂化疗。").ents[1].label_ == "OPERATION"
     assert [corpus["name"] for corpus in nlp.meta["cner"]["corpora"]] == ["ward", "icu"]
 
@@ -156,9 +167,12 @@ def test_an_adversarial_input_adds_the_gradient_of_a_worse_case():
     assert (far - plain).norm() > plain.norm()
 
 
-def test_mixed_precision_gives_nearly_the_same_gradients():
+def test_mixed_precision_gives_nearly_the_same_gradients(monkeypatch):
+    # A CPU that lacks bfloat16 emulates it.
+    monkeypatch.setattr("spacy_cner.network.precision.has_bfloat16", lambda: True)
+
     def flat(mixed):
         nlp, examples = start(match_dropout=0.0, mixed_precision=mixed)
         return torch.cat([gradient.flatten() for gradient in gradients(nlp, [examples])[1]])
 
-    assert (flat(True) - flat(False)).norm() < 0.02 * flat(False).norm()
+    assert 0 < (flat(True) - flat(False)).norm() < 0.02 * flat(False).norm()
