@@ -144,7 +144,7 @@ def test_training_continues_from_a_base_with_a_new_label(cli, make_corpus, train
     )
     cli("cner", "prepare", "icu", tmp_path, corpus, "--no-thuocl")
     cli("cner", "pretrain", trained / "lattice.cfg", corpus, tmp_path / "p", "--base", base)
-    options = ["--base", base, "--training.max_steps", 50]
+    options = ["--base", base, "--training.max_steps", 50, "--workflow.final_epochs", 0]
     cli("cner", "train", trained / "lattice.cfg", corpus, tmp_path / "p", tmp_path / "t", *options)
     nlp = spacy.load(tmp_path / "t/model-best")
     assert nlp.get_pipe("ner").labels == (*old.get_pipe("ner").labels, "DEVICE")
