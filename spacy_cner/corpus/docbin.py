@@ -30,6 +30,7 @@ from spacy_cner.io.atomic import replacing
 from spacy_cner.io.decoding import read_bytes
 from spacy_cner.io.paths import readable
 from spacy_cner.text.entity import Entity, Offsets
+from spacy_cner.text.normalise import code_points
 
 FORMAT = 1
 SPANS_KEY = "entities"
@@ -67,7 +68,10 @@ def token_columns(records: Sequence[Record], attrs: list[int], ids: StringIds) -
     text = "".join([record.text for record in records])
     array = np.zeros((len(text), len(attrs)), dtype=np.uint64)
     orth, iob, kind = (array[:, attrs.index(attr)] for attr in _ALWAYS)
-    orth[:] = np.fromiter(map(ids.__getitem__, text), np.uint64, len(text))
+    table = np.bincount(points := code_points(text)).astype(np.uint64)
+    used = np.flatnonzero(table)
+    table[used] = np.array([ids[chr(point)] for point in used.tolist()], np.uint64)
+    orth[:] = table[points]
     iob[:] = _OUTSIDE
     offset, starts = 0, []
     for record in records:
@@ -88,9 +92,8 @@ def user_data_of(record: Record) -> dict[Any, Any]:
     data: dict[Any, Any] = {FORMAT_KEY: FORMAT, ID_KEY: record.id, GROUP_KEY: record.group}
     if fragments := [(i, e.fragments) for i, e in enumerate(record.entities) if e.fragments]:
         data[FRAGMENTS_KEY] = fragments
-    for start, end, label, confidence, _, _, attributes in chain(
-        *record.spans.values(), record.entities
-    ):
+    spans = chain(*record.spans.values(), record.entities) if record.spans else record.entities
+    for start, end, label, confidence, _, _, attributes in spans:
         if confidence is not None:
             # `span._.confidence` is kept by label, and `Doc.to_json` looks for the plain name.
             data[_EXTENSION, f"confidence:{label}", start, end] = confidence

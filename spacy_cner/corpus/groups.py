@@ -1,7 +1,7 @@
 """Naming a record's group. No name depends on a file's name or on a record's place in its file."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from hashlib import sha256
 from typing import Any
@@ -12,7 +12,8 @@ PATIENT_FIELDS = ("patient", "patient_id", "患者", "患者ID", "患者编号",
 # Where a file marks no notes, about this many characters of sentences stand in for one.
 RUN_CHARACTERS = 1_000
 _WRITTEN_NUMBER = re.compile(
-    r"(?:病案|住院|门诊|病历|患者编|身份证)号码?[\s:：=]{0,4}([A-Za-zＡ-Ｚａ-ｚ]{0,4}-?\d{4,18}[Xx]?)(?![\d*])"
+    r"号(?<=病案号|住院号|门诊号|病历号|者编号|份证号)码?[\s:：=]{0,4}"
+    r"([A-Za-zＡ-Ｚａ-ｚ]{0,4}-?\d{4,18}[Xx]?)(?![\d*])"
 )
 
 
@@ -23,28 +24,37 @@ def patient_group(patient: object) -> str:
 
 
 @lru_cache(maxsize=1024)
+def _naming_keys(keys: tuple[str, ...]) -> list[tuple[int, str]]:
+    """The keys that name a patient or a group, in any spelling, each with its rank."""
+    ranks = {_plain(name): rank for rank, name in enumerate((*PATIENT_FIELDS, "group"))}
+    return [(ranks[_plain(key)], key) for key in keys if _plain(key) in ranks]
+
+
 def _plain(key: str) -> str:
     return re.sub(r"[\s_-]", "", key).lower()
 
 
-def group_of_fields(row: Mapping[str, Any]) -> str:
+def group_of_fields(row: dict[str, Any]) -> str:
     """The patient or group that a row names, at its top or under `meta` or `data`; else empty."""
-    places = [p for p in (row, row.get("meta"), row.get("data")) if isinstance(p, dict)]
-    fields = {
-        _plain(key): str(value).strip()
-        for place in places
-        for key, value in place.items()
-        if type(value) in (str, int, float)
+    found = {
+        rank: name
+        for place in (row, row.get("meta"), row.get("data"))
+        if isinstance(place, dict)
+        for rank, key in _naming_keys(tuple(place))
+        if type(place[key]) in (str, int, float) and (name := str(place[key]).strip())
     }
-    patient = next(filter(None, map(fields.get, map(_plain, PATIENT_FIELDS))), None)
-    return patient_group(patient) if patient else fields.get("group", "")
+    if not found:
+        return ""
+    return patient_group(found[rank]) if (rank := min(found)) < len(PATIENT_FIELDS) else found[rank]
 
 
 def patient_in(text: str) -> str:
     """The group of the first record number that a note gives, as in 住院号：20311; else empty."""
-    numbers = (match[1] for match in _WRITTEN_NUMBER.finditer(text)) if "号" in text else ()
-    # 000000 and the like are what de-identification leaves.
-    return next((patient_group(n) for n in numbers if len(set(re.findall(r"\d", n))) > 1), "")
+    for number in _WRITTEN_NUMBER.findall(text):
+        # 000000 and the like are what de-identification leaves.
+        if len(set(filter(str.isdecimal, number))) > 1:
+            return patient_group(number)
+    return ""
 
 
 def _digest(text: str) -> str:

@@ -49,11 +49,10 @@ class Utf16:
 
 
 def offset(value: Any) -> int:
-    if type(value) is int and 0 <= value < 10**11:
-        return value
     digits = str(value).strip().removesuffix(".0")
-    if not (digits.isdecimal() and len(digits) < 12):
-        raise Invalid("an offset is not a whole number from 0 up")
+    # Messages quote offsets, and a longer number is more likely a patient's.
+    if not (digits.isdecimal() and len(digits) < 8):
+        raise Invalid("an offset is not a whole number from 0 to 9,999,999")
     return int(digits)
 
 
@@ -63,7 +62,9 @@ def written(start: Any, end: Any, label: Any, mention: Any = None) -> Written:
         raise Invalid("an entity has no label")
     if mention is not None and not isinstance(mention, str):
         raise Invalid("a mention is not text")
-    return Entity(offset(start), offset(end), label), mention
+    if not (type(start) is type(end) is int and 0 <= start <= end < 10**7):
+        start, end = offset(start), offset(end)
+    return Entity(start, end, label), mention
 
 
 def _same(found: str, mention: str) -> bool:
@@ -73,7 +74,7 @@ def _same(found: str, mention: str) -> bool:
 
 def _end_shift(text: str, entity: Entity, mention: str | None, usual: int) -> int | None:
     """What to add to an entity's end: 1 if inclusive, 0 if exclusive, None if neither fits."""
-    start, end = entity[:2]
+    start, end = entity.start, entity.end
     if mention is None:
         return usual if start < end + usual <= len(text) else None
     if entity.fragments:

@@ -26,6 +26,7 @@ from spacy_cner.corpus.record import MAX_RECORD_CHARACTERS, Record
 from spacy_cner.corpus.source import Source, files_under, is_paperwork, name_within
 from spacy_cner.corpus.tally import Invalid, Tally
 from spacy_cner.errors import CnerError
+from spacy_cner.io.decoding import is_damaged
 from spacy_cner.io.paths import is_dir, is_file, readable
 
 # In the order in which they are tried: the more particular first.
@@ -44,7 +45,6 @@ FORMATS: dict[str, ModuleType] = {
     "bio": bio,
 }
 _CONTROL = re.compile(r"[\0-\x1f]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def _annotations(path: Path) -> Path | None:
@@ -56,18 +56,20 @@ def _annotations(path: Path) -> Path | None:
     return None
 
 
-def check_record(record: Record) -> None:
-    if len(record.text) > MAX_RECORD_CHARACTERS:
+def _check_record(record: Record) -> None:
+    if (size := len(record.text)) > MAX_RECORD_CHARACTERS:
         raise Invalid(f"longer than {MAX_RECORD_CHARACTERS:,} characters")
-    labels = "".join({entity.label for entity in record.entities})
-    extras = [entity[5:] for entity in record.entities if entity.kb_id or entity.attributes]
-    others = [*record.cats, json.dumps(extras, ensure_ascii=False, default=str) if extras else ""]
-    if _SURROGATE.search("".join([record.text, record.id, record.group, labels, *others])):
+    labels, strings = set(), [record.text, record.id, record.group, *record.cats]
+    for start, end, label, _, _, code, attributes in record.entities:
+        if not (0 <= start < end <= size and label):
+            raise Invalid("an entity is empty or has no label")
+        labels.add(label)
+        if code or attributes:
+            strings.append(json.dumps([code, attributes], ensure_ascii=False, default=str))
+    if is_damaged("".join([*strings, *labels])):
         raise Invalid("it holds half of a character (a lone surrogate)")
-    if _CONTROL.search(labels):
+    if _CONTROL.search("".join(labels)):
         raise Invalid("a label holds a control character")
-    if not all(0 <= e.start < e.end <= len(record.text) and e.label for e in record.entities):
-        raise Invalid("an entity is empty or has no label")
 
 
 def _read_file(source: Source, format: str | None) -> Iterator[Record]:
@@ -85,7 +87,7 @@ def _read_file(source: Source, format: str | None) -> Iterator[Record]:
     tally.formats[format] += 1
     for number, record in enumerate(FORMATS[format].read(source), 1):
         try:
-            check_record(record)
+            _check_record(record)
         except Invalid as cause:
             tally.reject(f"{source.shown}, record {number}", cause)
             continue

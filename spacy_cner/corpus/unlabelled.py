@@ -13,8 +13,9 @@ from spacy_cner.corpus.groups import (
     patient_group,
     patient_in,
 )
-from spacy_cner.corpus.reading import check_record, corpus_files
-from spacy_cner.corpus.record import Record
+from spacy_cner.corpus.memory import no_cycle_collection
+from spacy_cner.corpus.reading import corpus_files
+from spacy_cner.corpus.record import MAX_RECORD_CHARACTERS, Record
 from spacy_cner.corpus.source import name_within
 from spacy_cner.corpus.tally import Tally
 from spacy_cner.errors import CnerError
@@ -81,6 +82,7 @@ def _groups_of_lines(lines: list[str]) -> Iterator[str]:
             start, size = end, 0
 
 
+@no_cycle_collection()
 def read_unlabelled(
     folder: Path, tally: Tally, encoding: str | None = None, *, note_a_line: bool = False
 ) -> list[Record]:
@@ -93,10 +95,10 @@ def read_unlabelled(
         texts = [note.text.strip() for note in notes]
         if kind != "lines":
             groups = [_group_of_row(note) or patient for note in notes]
+        elif patient or note_a_line:
+            groups = [patient or f"{name} {note.place}" for note in notes]
         else:
-            groups = (
-                [patient] * len(texts) if patient or note_a_line else [*_groups_of_lines(texts)]
-            )
+            groups = list(_groups_of_lines(texts))
         for note, text, group in zip(notes, texts, groups, strict=True):
             if not text:
                 tally.remark("Records with no text, left out")
@@ -104,7 +106,8 @@ def read_unlabelled(
                 tally.remark("Unlabelled texts that repeat another, kept once")
             else:
                 record = Record(f"unlabelled/{name} {note.place}", text, group)
-                with tally.checking(record.id):
-                    check_record(record)
+                if len(text) > MAX_RECORD_CHARACTERS:
+                    tally.reject(record.id, f"longer than {MAX_RECORD_CHARACTERS:,} characters")
+                else:
                     records[text] = record
     return list(records.values())

@@ -44,8 +44,16 @@ class Result:
 
 def predict(nlp: Language, records: Sequence[Record]) -> Iterator[list[Entity]]:
     """Each record's `doc.ents`, in character offsets."""
-    docs = nlp.pipe(record.text for record in records)
-    for record, doc in zip(records, docs, strict=True):
+    docs = iter(nlp.pipe(record.text for record in records))
+    for record in records:
+        try:
+            doc = next(docs)
+        except MemoryError, OSError:
+            raise
+        except Exception as error:
+            # Its message may quote the patient's text.
+            cause = f"the pipeline raised {type(error).__name__} on this record or one soon after"
+            raise CnerError(f"{record.where}: {cause}.") from None
         if doc.text != record.text:
             raise CnerError(
                 f"{record.where}: the pipeline changed the text, so offsets cannot match."

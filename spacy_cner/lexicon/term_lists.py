@@ -25,7 +25,7 @@ _NUMBER = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?%?", re.I)
 _CODE = re.compile(r"[A-Z]{0,2}\d\d[\dA-Z.+*†/ -]*", re.I)
 _CHINESE = re.compile("[\u3400-\u9fff]")
 _MARKER = re.compile(r"[A-Z]{2}[1-9]\d\d?", re.I)
-_LINE_BREAK, _BREAK = re.compile(r"[\r\n]"), re.compile(r"[\t\r\n]+")
+_BREAK = re.compile(r"[\t\r\n]+")
 _KNOWN_LABELS = {*CCKS_LABELS.values(), "疾病和诊断", "解剖部位", "药物", "手术"}
 
 
@@ -49,10 +49,11 @@ def _rows(table: Table, path: Path) -> list[list[str]]:
         line = "".join(row.cells)
         if len(line) > MAX_LINE_CHARACTERS:
             raise CnerError(f"{path}, {table.place(row)}: too long for a list of one term a line.")
-        if table.separator and _LINE_BREAK.search(line.strip()):
+        if table.separator and ("\n" in line.strip() or "\r" in line.strip()):
             raise CnerError(f"{path}, {table.place(row)}: a quotation mark opens and joins lines.")
         if not row.cells[0].startswith("#"):
-            rows.append([_BREAK.sub(" ", cell).strip() for cell in row.cells])
+            cells = row.cells if line.isprintable() else [_BREAK.sub(" ", c) for c in row.cells]
+            rows.append(list(map(str.strip, cells)))
     lines = [row[0] for row in rows]
     if not (table.separator and all(len(row) == 1 for row in rows) and _is_spaced(lines)):
         return rows

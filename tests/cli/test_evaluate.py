@@ -144,6 +144,7 @@ def test_page_is_self_contained_and_keeps_text_as_text(run, tmp_path):
     assert re.sub("</?mark[^>]*>", "", page).count("血糖&lt;3.9\n予葡萄糖\n复查") == 2
 
 
+@pytest.mark.slow
 def test_a_browser_shows_the_first_page_of_records(run, tmp_path):
     if not (chromium := shutil.which("chromium")):
         pytest.skip("chromium is not on PATH")

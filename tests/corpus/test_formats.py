@@ -58,6 +58,8 @@ CORPORA = {
     "bio with numbers and spaces": {"a.txt": tagged("{n} {char} {tag}")},
     "bio with positions": {"a.txt": tagged("{char}0\t{tag}")},
     "bio as a spreadsheet": {"a.csv": "标注数据,\n字符,标签\n" + tagged("{char},{tag}") + ",\n"},
+    "bio with the tag first": {"a.csv": "标签;字符\n" + tagged("{tag};{char}")},
+    "bio with more columns": {"a.csv": tagged("{char},{tag},已核对,")},
     "bio with a note mark": {"a.conll": "-DOCSTART- -X- O\n\n" + tagged("{char} -X- _ {tag}")},
     "bioes": {"a.txt": tagged("{char}\t{tag}", "BIES")},
     "bmes": {"a.txt": tagged("{char} {tag}", "BMES")},

@@ -67,17 +67,45 @@ def _is_tagged(cells: list[str]) -> bool:
     return bool(cells and _tag(cells[-1].strip()))
 
 
+def _is_mostly_tagged(lines: list[str]) -> bool:
+    rows = list(map(_cells, lines))
+    return 2 * sum(len(row) > 1 and _is_tagged(row) for row in rows) >= len(rows) > 0
+
+
+def _head(source: Source) -> list[str]:
+    return [line for _, line in islice(filled_lines(source.head), 20)]
+
+
+def _with_tags_last(lines: list[str], head: list[str]) -> list[str]:
+    """A spreadsheet's lines with its tag column last, and without the columns after both."""
+    for separator in () if _is_mostly_tagged(head) else "\t,;":
+
+        def cells(line: str, separator: str = separator) -> list[str]:
+            return next(csv.reader([line[:1000].replace("\0", "")], delimiter=separator), [])
+
+        tagged = Counter(i for x in head for i, cell in enumerate(cells(x)) if _tag(cell.strip()))
+        for column, found in tagged.most_common(1):
+            if 2 * found >= len(head) and any(len(cells(line)) > 1 for line in head):
+                rows = {line: cells(line) for line in set(lines)}
+                moved = {
+                    line: "\t".join([*(row[:column] or row[1:2]), row[column]])
+                    for line, row in rows.items()
+                    if len(row) > column
+                }
+                return [moved.get(line, line) for line in lines]
+    return lines
+
+
 def recognises(source: Source) -> bool:
-    rows = [_cells(line) for _, line in islice(filled_lines(source.head), 20)]
-    tagged = sum(len(row) > 1 and _is_tagged(row) for row in rows)
-    by_line = _has_a_sentence_a_line(source)
-    return source.head.startswith(NOTE_START) or 2 * tagged >= len(rows) > 0 or by_line
+    head = _head(source)
+    tagged = _is_mostly_tagged(_with_tags_last(head, head))
+    return source.head.startswith(NOTE_START) or tagged or _has_a_sentence_a_line(source)
 
 
 def _has_a_sentence_a_line(source: Source) -> bool:
     """Whether lines hold a tag for each of several tokens, as `胃/B-A 痛/O 。/O` does."""
     found = []
-    for _, line in islice(filled_lines(source.head), 20):
+    for line in _head(source):
         pieces = re.findall(r"[^\s\2,;/]+", line)
         others = [piece for piece in pieces if not _tag(piece)]
         tags = len(pieces) - len(others)
@@ -164,7 +192,7 @@ def _tokens_by_line(lines: list[str]) -> dict[str, Token]:
 
 def _sentences(source: Source) -> Iterator[tuple[int, int, list[Token]]]:
     """Each sentence's first line, its note's first line (0 with no marks), and its tokens."""
-    lines = split_lines(source.text)
+    lines = _with_tags_last(split_lines(source.text), _head(source))
     known = _tokens_by_line(lines)
     _check_layout(source, known)
     found = [*map(known.get, lines), None]
@@ -199,7 +227,8 @@ def _is_heading(line: str) -> bool:
 
 def _labelled(tokens: list[Token], tally: Tally) -> tuple[str, tuple[Entity, ...], tuple]:
     texts, roles, labels, tags, _ = zip(*tokens, strict=True)
-    ends = list(accumulate(map(len, texts)))
+    text = "".join(texts)
+    ends = range(1, len(text) + 1) if len(text) == len(texts) else [*accumulate(map(len, texts))]
     spans: list[list] = []
     previous = -2
     for index in compress(count(), labels):
@@ -213,13 +242,13 @@ def _labelled(tokens: list[Token], tally: Tally) -> tuple[str, tuple[Entity, ...
                 tally.remark("Entities that begin with an inside or end tag")
         previous = index
     pos = [token.part_of_speech for token in tokens for _ in token.text] if any(tags) else ()
-    return "".join(texts), tuple(starmap(Entity, spans)), tuple(pos)
+    return text, tuple(starmap(Entity, spans)), tuple(pos)
 
 
 def _by_id(tokens: list[Token]) -> Iterator[tuple[int, list[Token]]]:
     """Pieces at each new id, if ids number sentences: on every row, or on the first of each."""
     starts, last = [0], tokens[0].id
-    for index, token in enumerate(tokens if last else ()):
+    for index, token in enumerate(tokens):
         if token.id.strip() and token.id != last:
             starts.append(index)
             last = token.id
@@ -244,7 +273,7 @@ def read(source: Source) -> Iterator[Record]:
     sentences = [
         (first + start, note, piece)
         for first, note, tokens in _sentences(source)
-        for start, piece in _by_id(tokens)
+        for start, piece in (_by_id(tokens) if tokens[0].id else [(0, tokens)])
     ]
     if len(sentences) == 1 and not sentences[0][1] and len(sentences[0][2]) > RUN_CHARACTERS:
         first, _, tokens = sentences[0]

@@ -17,7 +17,6 @@ Row = dict[str, Any]
 # Returns None for a row that its tool marks as not to be used.
 Parser = Callable[[Row, Tally], Unchecked | None]
 
-_MENTION_KEYS = ("text", "mention", "word", "entity")
 _ATTRIBUTES = ("assertion", "section", "details", "codes")
 _EXTRA_KEYS = frozenset({"confidence", "kb_id", "code", *_ATTRIBUTES})
 _KINDS: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
@@ -92,8 +91,9 @@ def objects(row: Any, key: str) -> list[Row]:
 
 def parse_entity(fields: Row, start: str, end: str, label: Any) -> Written:
     """The entity that an object gives, with its mention, code and attributes if it has them."""
-    mention = next((fields[k] for k in _MENTION_KEYS if fields.get(k) not in (None, "")), None)
-    entity, mention = written(fields.get(start), fields.get(end), label, mention)
+    field = fields.get
+    mention = field("text") or field("mention") or field("word") or field("entity") or None
+    entity, mention = written(field(start), field(end), label, mention)
     if _EXTRA_KEYS.isdisjoint(fields):
         return entity, mention
     confidence, code = fields.get("confidence"), fields.get("kb_id", fields.get("code"))
@@ -121,11 +121,15 @@ def read_rows(
     """The records of a file's rows, or of those `chosen` from them."""
     records = []
     for number, where, row in rows(source) if chosen is None else chosen:
-        with source.tally.checking(where):
-            if record := parse(row, source.tally):
-                record.where, record.id = where, f"{source.name}:{number}"
-                record.group = group_of_fields(row)
-                records.append(record)
+        try:
+            record = parse(row, source.tally)
+        except Invalid as cause:
+            source.tally.reject(where, cause)
+            continue
+        if record:
+            record.where, record.id = where, f"{source.name}:{number}"
+            record.group = group_of_fields(row)
+            records.append(record)
     # Tools list the categories that apply, and spaCy must also be told those that do not.
     if absent := {name: 0.0 for record in records for name in record.cats}:
         for record in records:
