@@ -1,4 +1,4 @@
-"""The corpora known by name, and a user's own folder: where their files are, and their terms."""
+"""Where a corpus's files are, and its terms of use: for known corpora and a user's own."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -85,7 +85,7 @@ def _missing(name: str, folder: Path) -> CnerError:
 
 
 def split_files(name: str, folder: Path, files: list[Path], tally: Tally) -> dict[str, list[Path]]:
-    """Each split's files. With none named for training, those named for nothing train."""
+    """Each split's files. If no name says training, the files whose names say nothing are it."""
     if name == "cmedqaner":
         train, dev = (fetch(file, folder.parent) for file in (CMEDQANER_TRAIN, CMEDQANER_DEV))
         return {"train": [train], "test": [dev]}

@@ -12,7 +12,7 @@ RARE_BELOW = 50
 _SHOWN = 3
 
 
-def some(places: Sequence[str]) -> str:
+def first_few(places: Sequence[str]) -> str:
     return ", ".join(places[:_SHOWN]) + (", ..." if len(places) > _SHOWN else "")
 
 
@@ -50,15 +50,16 @@ def _duplicates(name: str, records: Sequence[Record]) -> Iterator[str]:
     first: dict[str, Record] = {}
     pairs = [(record, first.setdefault(record.text, record)) for record in records]
     if repeats := [(record, original) for record, original in pairs if record is not original]:
+        places = [record.where for record, _ in repeats]
         differing = sum(record.entities != original.entities for record, original in repeats)
         yield (
             f"Records in {name} that repeat another, all kept: {len(repeats):,}, of which "
-            f"{differing:,} labelled differently ({some([record.where for record, _ in repeats])})"
+            f"{differing:,} labelled differently ({first_few(places)})"
         )
 
 
 def check(splits: Splits) -> list[str]:
-    """Warnings, by position. A set with no entities is an error."""
+    """Return warnings, which give positions and no text. A set with no entities is an error."""
     warnings = [*_labels(splits), *_conflicts(splits["train"])]
     for name, records in splits.items():
         warnings += _duplicates(name, records)

@@ -23,7 +23,7 @@ from spacy.tokens import DocBin
 from srsly import msgpack
 
 from spacy_cner.corpus.record import Record
-from spacy_cner.corpus.source import Source
+from spacy_cner.corpus.source import CorpusFile
 from spacy_cner.corpus.tally import Tally
 from spacy_cner.errors import CnerError
 from spacy_cner.io.atomic import replacing
@@ -45,7 +45,7 @@ MAX_CHARACTERS = 30_000_000
 _MAX_UNPACKED = 2**31 - 1
 _INSIDE, _OUTSIDE, _BEGIN = 1, 2, 3
 # As `SpanGroup.to_bytes` packs it: id, kb_id, label, first and end token, first and end character.
-SPAN = struct.Struct(">QQQllll")
+_SPAN = struct.Struct(">QQQllll")
 # spaCy keeps `span._.name` in `doc.user_data` under (_EXTENSION, name, start, end).
 _EXTENSION = "._."
 _ALWAYS = (ORTH, ENT_IOB, ENT_TYPE)
@@ -53,7 +53,7 @@ _ALWAYS = (ORTH, ENT_IOB, ENT_TYPE)
 type _Columns = dict[str, Any]
 
 
-class StringIds(dict[str, int]):
+class _StringIds(dict[str, int]):
     """spaCy's id of each string that has been asked for."""
 
     def __init__(self) -> None:
@@ -64,7 +64,7 @@ class StringIds(dict[str, int]):
         return self[string]
 
 
-def token_columns(records: Sequence[Record], attrs: list[int], ids: StringIds) -> bytes:
+def _token_columns(records: Sequence[Record], attrs: list[int], ids: _StringIds) -> bytes:
     text = "".join([record.text for record in records])
     array = np.zeros((len(text), len(attrs)), dtype=np.uint64)
     orth, iob, kind = (array[:, attrs.index(attr)] for attr in _ALWAYS)
@@ -88,7 +88,7 @@ def token_columns(records: Sequence[Record], attrs: list[int], ids: StringIds) -
     return array.tobytes()
 
 
-def user_data_of(record: Record) -> dict[Any, Any]:
+def _user_data(record: Record) -> dict[Any, Any]:
     data: dict[Any, Any] = {FORMAT_KEY: FORMAT, ID_KEY: record.id, GROUP_KEY: record.group}
     if fragments := [(i, e.fragments) for i, e in enumerate(record.entities) if e.fragments]:
         data[FRAGMENTS_KEY] = fragments
@@ -109,7 +109,7 @@ def _packer() -> Any:
 
 
 def _columns(records: Sequence[Record]) -> _Columns:
-    ids, pack = StringIds(), _packer().pack
+    ids, pack = _StringIds(), _packer().pack
     needed = {
         TAG: any(record.parts_of_speech for record in records),
         ENT_KB_ID: any(entity.kb_id for record in records for entity in record.entities),
@@ -117,16 +117,16 @@ def _columns(records: Sequence[Record]) -> _Columns:
     attrs = DocBin(attrs=[*_ALWAYS, *filter(needed.get, needed)]).attrs
 
     def group(key: str, spans: Iterable[Entity]) -> bytes:
-        rows = [SPAN.pack(0, ids[code], ids[k], a, b, a, b) for a, b, k, _, _, code, _ in spans]
+        rows = [_SPAN.pack(0, ids[code], ids[k], a, b, a, b) for a, b, k, _, _, code, _ in spans]
         return pack({"name": key, "attrs": {}, "spans": rows})
 
     groups = ({**record.spans, SPANS_KEY: record.entities} for record in records)
     return {
         "attrs": attrs,
         "lengths": [len(record.text) for record in records],
-        "tokens": token_columns(records, attrs, ids),
+        "tokens": _token_columns(records, attrs, ids),
         "span_groups": [pack({group(key, own[key]): [key] for key in own}) for own in groups],
-        "user_data": [pack(user_data_of(record)) for record in records],
+        "user_data": [pack(_user_data(record)) for record in records],
         "cats": [dict(record.cats) for record in records],
         "strings": list(ids),
     }
@@ -230,7 +230,7 @@ class _Reader:
         if len(zlib.decompressobj().decompress(data, _MAX_UNPACKED + 1)) > _MAX_UNPACKED:
             raise CnerError("it unpacks to over 2 GB; split it into files")
         self.docbin, self.tally, self.unpack = DocBin().from_bytes(data), tally, _unpacker()
-        ids = StringIds()
+        ids = _StringIds()
         self.strings = {ids[string]: string for string in self.docbin.strings} | {0: ""}
 
     def _tokens(self, index: int) -> tuple[str, list[Entity], tuple[str, ...]]:
@@ -264,7 +264,7 @@ class _Reader:
             for key in packed[data] if isinstance(packed, dict) else [group["name"]]:
                 groups[key] = [
                     Entity(start, end, self.strings[label], None, (), self.strings.get(code, ""))
-                    for _, code, label, _, _, start, end in map(SPAN.unpack, group["spans"])
+                    for _, code, label, _, _, start, end in map(_SPAN.unpack, group["spans"])
                 ]
         return groups
 
@@ -320,14 +320,14 @@ def _union(*groups: Iterable[Entity]) -> tuple[Entity, ...]:
     return tuple({entity[:3]: entity for entity in chain(*groups)}.values())
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: CorpusFile) -> bool:
     if source.path.suffix.lower() == ".spacy":
         return True
     with source.path.open("rb") as file:
         return file.read(2) == b"x\x9c"
 
 
-def read(source: Source) -> list[Record]:
+def read(source: CorpusFile) -> list[Record]:
     data = read_bytes(source.path)
     try:
         return _Reader(data, source.tally).records(source.name)
@@ -340,4 +340,4 @@ def read(source: Source) -> list[Record]:
 
 def read_docbin(path: Path) -> list[Record]:
     path = Path(path)
-    return read(Source(path, readable(path.name), None, Tally()))
+    return read(CorpusFile(path, readable(path.name), None, Tally()))

@@ -17,7 +17,7 @@ def comparable(text: str) -> str:
 
 
 def _passages(records: Sequence[Record], texts: list[str]) -> Iterator[tuple[str, range]]:
-    """Each text, with as many of its group's neighbours as make it long enough to tell a copy.
+    """Each text, joined with its neighbours in the group until it has `SHORTEST_COPY` characters.
 
     So a note is still found when one side holds it whole and the other as sentences or lines.
     """
@@ -58,12 +58,16 @@ def without_copies(
     records: Sequence[Record], held_out: Sequence[Record]
 ) -> tuple[list[Record], list[Record]]:
     """Records that are kept, and those that equal, hold or are part of a held-out record."""
-    texts, secrets = ([comparable(record.text) for record in side] for side in (records, held_out))
+    texts, held_texts = (
+        [comparable(record.text) for record in side] for side in (records, held_out)
+    )
     copies = {comparable(line) for record in held_out for line in split_lines(record.text)}
-    copies.update(secrets)
-    copies.update(text for _, text in _found((p for p, _ in _passages(held_out, secrets)), texts))
+    copies.update(held_texts)
+    copies.update(
+        text for _, text in _found((p for p, _ in _passages(held_out, held_texts)), texts)
+    )
     passages = list(_passages(records, texts))
-    parts = {passage for passage, _ in _found((p for p, _ in passages), secrets)}
+    parts = {passage for passage, _ in _found((p for p, _ in passages), held_texts)}
     copied = {index for index, text in enumerate(texts) if text in copies}
     copied.update(index for passage, span in passages if passage in parts for index in span)
     kept = [record for index, record in enumerate(records) if index not in copied]

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def no_cycle_collection() -> Iterator[None]:
-    """Records hold no cycles, yet making them has the collector walk all of spaCy and torch."""
+    """Pause the cycle collector, which would scan all of spaCy and torch as records are made."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

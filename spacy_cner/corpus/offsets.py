@@ -1,4 +1,4 @@
-"""From offsets as a file gives them to entities that are known to fit their text."""
+"""Checking a file's offsets against its text, and settling how it counts them."""
 
 import re
 from bisect import bisect_left

@@ -1,4 +1,4 @@
-"""From a corpus as it lies on disk to the checked files that the workflow trains on."""
+"""Reading, splitting and checking a corpus, and saving the files that training reads."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from spacy_cner.corpus.catalogue import (
     extra_folders,
     split_files,
 )
-from spacy_cner.corpus.checks import check, some
+from spacy_cner.corpus.checks import check, first_few
 from spacy_cner.corpus.docbin import write_docbin
 from spacy_cner.corpus.downloads import THUOCL, fetch
 from spacy_cner.corpus.labels import new_names, parse_renames, relabel
@@ -72,7 +72,7 @@ def _read_splits(name: str, folder: Path, encoding: str | None, tally: Tally) ->
 
 
 def _hold_out(splits: Splits, notes: list[Record]) -> tuple[list[Record], dict[str, list[Record]]]:
-    """Take copies of held-out records from `splits` and `notes`. The test set never changes."""
+    """Remove copies of held-out records from `splits` and `notes`. The test set never changes."""
     held_out, removed = splits["dev"] + splits["test"], {}
     splits["train"], removed["train"] = without_copies(splits["train"], held_out)
     splits["dev"], removed["dev"] = without_copies(splits["dev"], splits["test"])
@@ -117,7 +117,7 @@ def load(
     remark_on_overlaps([record for records in splits.values() for record in records], tally)
     report = [
         f"Copies of held-out records removed from {part}: {len(copies):,} "
-        f"({some([record.where for record in copies])})"
+        f"({first_few([record.where for record in copies])})"
         for part, copies in removed.items()
         if copies
     ]

@@ -1,4 +1,4 @@
-"""A file or folder in any format to records."""
+"""Reading a labelled file or folder, in any format, as records."""
 
 import json
 import re
@@ -23,7 +23,7 @@ from spacy_cner.corpus.formats import (
 from spacy_cner.corpus.labels import new_names, relabel
 from spacy_cner.corpus.memory import no_cycle_collection
 from spacy_cner.corpus.record import MAX_RECORD_CHARACTERS, Record
-from spacy_cner.corpus.source import Source, files_under, is_paperwork, name_within
+from spacy_cner.corpus.source import CorpusFile, files_under, is_documentation, name_within
 from spacy_cner.corpus.tally import Invalid, Tally
 from spacy_cner.errors import CnerError
 from spacy_cner.io.decoding import is_damaged
@@ -72,7 +72,7 @@ def _check_record(record: Record) -> None:
         raise Invalid("a label holds a control character")
 
 
-def _read_file(source: Source, format: str | None) -> Iterator[Record]:
+def _read_file(source: CorpusFile, format: str | None) -> Iterator[Record]:
     tally = source.tally
     if format in (None, "ccks2017"):
         # CCKS-2017 is two formats under one name.
@@ -113,7 +113,7 @@ def read_files(
         if _annotations(path):
             notes.append(path)
         else:
-            source = Source(path, name_within(root, path), encoding, tally, used)
+            source = CorpusFile(path, name_within(root, path), encoding, tally, used)
             records += _read_file(source, format)
     for note in notes:
         if note not in used:
@@ -123,7 +123,7 @@ def read_files(
 
 def corpus_files(folder: Path, tally: Tally) -> list[Path]:
     files = files_under(folder)
-    kept = [path for path in files if not is_paperwork(path)]
+    kept = [path for path in files if not is_documentation(path)]
     tally.remark("README, licence and settings files passed over", len(files) - len(kept))
     return kept
 

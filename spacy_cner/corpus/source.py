@@ -1,4 +1,4 @@
-"""A file as a reader sees it."""
+"""Finding the files of a corpus, and reading one."""
 
 import re
 from dataclasses import dataclass, field
@@ -11,8 +11,8 @@ from spacy_cner.io.paths import inherit_privacy, is_dir, readable, walk
 
 
 @dataclass
-class Source:
-    """`name` is the path within the corpus, so ids and groups do not depend on where it lies."""
+class CorpusFile:
+    """One file. `name` is its path within the corpus, from which its records take their ids."""
 
     path: Path
     name: str
@@ -37,7 +37,7 @@ class Source:
         return f"{self.shown}, line {line}"
 
     def companion(self, path: Path) -> str:
-        """The text that this file's annotations point into."""
+        """Read the note that this file annotates."""
         self.companions.add(path)
         inherit_privacy(path)
         return read_text(path, self.encoding)
@@ -69,8 +69,8 @@ def files_under(folder: Path) -> list[Path]:
     return files
 
 
-def is_paperwork(path: Path) -> bool:
-    """Whether a file describes a corpus and is no part of it."""
+def is_documentation(path: Path) -> bool:
+    """Whether a file is a README, a licence or a tool's settings."""
     return path.suffix.lower() in (".md", ".conf") or bool(
         re.match(r"readme|licen[cs]e|说明", readable(path.name), re.IGNORECASE)
     )

@@ -1,4 +1,4 @@
-"""Which records train, which choose, and which test."""
+"""Dividing records into training, dev and test sets."""
 
 import re
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What a reading found, and what it set aside."""
+"""Counts of what reading or writing a corpus repaired, skipped or left out."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ class Invalid(CnerError):
 
 @dataclass
 class Tally:
-    """Files by format, counts of all that was repaired or left out, and each skipped record."""
+    """The files read in each format, a count for each kind of change, and the skipped records."""
 
     skip_invalid: bool = False
     formats: Counter[str] = field(default_factory=Counter)

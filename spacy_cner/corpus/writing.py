@@ -1,4 +1,4 @@
-"""Records to a file in the format that its name asks for."""
+"""Writing records in the format that the file's extension names."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""How far confidences can be trusted, and what a threshold on them would give."""
+"""The calibration of confidences, and precision and recall at each threshold."""
 
 from collections.abc import Sequence
 from typing import Any

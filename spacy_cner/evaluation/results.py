@@ -1,4 +1,4 @@
-"""Running a pipeline over labelled records, and setting its entities beside the answers."""
+"""Running a pipeline over labelled records, and comparing its entities with the answers."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -68,7 +68,7 @@ def compare(
     ignore: Collection[str] = (),
     keep_inside: bool = False,
 ) -> Result:
-    """Take the answers as published, but for the labels in `ignore`, in any letter case."""
+    """A record's result, without the labels in `ignore`, which may be in any letter case."""
     ignored = {label.upper() for label in ignore}
     gold = list(dict.fromkeys(Entity(e.start, e.end, e.label) for e in record.entities))
     answers, gold = _divide(gold, lambda m: m.label.upper() in ignored)
@@ -92,7 +92,7 @@ def seen_in(training: Iterable[Record]) -> Callable[[str], bool]:
 
 
 def seen_by(nlp: Language) -> Callable[[str], bool] | None:
-    """The same question, put to the lexicon of the pipeline's `cner` component if it has one."""
+    """Like `seen_in`, from the lexicon of the pipeline's `cner` component; None if it has none."""
     for name, pipe in nlp.pipeline:
         if nlp.get_pipe_meta(name).factory == "cner":
             return pipe.lexicon.seen  # type: ignore[attr-defined]

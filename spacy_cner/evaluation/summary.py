@@ -44,7 +44,7 @@ def findings(scores: dict[str, Any]) -> list[tuple[str, str, str]]:
 
 
 def caveats(scores: dict[str, Any]) -> list[str]:
-    """What a reader must know before quoting the figures."""
+    """Sentences on what the scores left out, and what limits them."""
     lines = []
     if ignored := scores.get("ignored"):
         left_out = scores["left_out"]

@@ -1,7 +1,9 @@
 import json
 import re
+from pathlib import Path
 
 import pytest
+import spacy
 from spacy.cli import app
 from typer.testing import CliRunner
 
@@ -102,6 +104,22 @@ def test_offsets_and_the_patient_survive_correction(tool, tmp_path):
     convert(tmp_path / "export", tmp_path / "corrected.spacy")
     [record] = read_docbin(tmp_path / "corrected.spacy")
     assert (record.group, record.entities) == ("patient 7", (Entity(6, 10, "DRUG"),))
+
+
+@pytest.mark.parametrize("output", [["a.spacy"], ["a.jsonl", "--keep", "text"]])
+def test_annotates_patient_reaches_the_file_to_correct(output, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    nlp = spacy.blank("zh")
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": "DRUG", "pattern": "顺铂"}])
+    nlp.to_disk("rules")
+    Path("notes.csv").write_text("id,床号,text\nA1,007,𬌗予顺铂\nA2,7,好转\n", "utf-8")
+    cli("cner", "annotate", "rules", "notes.csv", *output, "--patient", "床号", "--n-process", 1)
+    cli("cner", "convert", output[0], "b.jsonl")
+    rows = map(json.loads, Path("b.jsonl").read_bytes().splitlines())
+    assert [(row["group"], row["label"]) for row in rows] == [
+        ("patient 7", [[3, 5, "DRUG"]]),
+        ("patient 7", []),
+    ]
 
 
 def test_format_and_encoding_override_what_the_content_suggests(tmp_path):

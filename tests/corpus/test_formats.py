@@ -58,6 +58,7 @@ CORPORA = {
     "bio with numbers and spaces": {"a.txt": tagged("{n} {char} {tag}")},
     "bio with positions": {"a.txt": tagged("{char}0\t{tag}")},
     "bio as a spreadsheet": {"a.csv": "标注数据,\n字符,标签\n" + tagged("{char},{tag}") + ",\n"},
+    "bio as typed": {"a.csv": tagged("{char}, {tag}")},
     "bio with the tag first": {"a.csv": "标签;字符\n" + tagged("{tag};{char}")},
     "bio with more columns": {"a.csv": tagged("{char},{tag},已核对,")},
     "bio with a note mark": {"a.conll": "-DOCSTART- -X- O\n\n" + tagged("{char} -X- _ {tag}")},
@@ -357,7 +358,7 @@ def test_label_studio_takes_one_finished_annotation_of_each_task(tmp_path):
 
 def test_prodigy_keeps_only_accepted_and_complete_tasks(tmp_path):
     task = {"text": "胃痛", "spans": [{"start": 0, "end": 1, "label": "A"}]}
-    tasks = [task | {"answer": answer} for answer in ("accept", "reject", "ignore")]
+    tasks = [task | {"answer": answer} for answer in ("Accept ", "reject", "ignore")]
     tasks += [{"text": "好转", "answer": "accept"}, task | {"answer": "accept", "_view_id": "ner"}]
     records, tally = read_corpus(
         save(tmp_path, {"a": "".join(map(dumps, tasks))}), skip_invalid=True

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from spacy_cner.corpus.offsets import Unchecked, Written, as_annotated, checked, offset
 from spacy_cner.corpus.record import Record
-from spacy_cner.corpus.source import Source
+from spacy_cner.corpus.source import CorpusFile
 from spacy_cner.corpus.tally import Invalid
 from spacy_cner.io.decoding import filled_lines
 from spacy_cner.text.entity import Entity
@@ -16,7 +16,7 @@ _ABOUT_ENTITY = re.compile(r"([AMN])\w*\s+(\S+) +(T\S*)(?: +([^\t]+))?(?:\t.*)?"
 _OTHER = re.compile(r"(?:[REAMN#]\w*|\*)\s", re.IGNORECASE)
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: CorpusFile) -> bool:
     return source.path.suffix.lower() == ".ann"
 
 
@@ -34,7 +34,7 @@ def _parse(line: str) -> tuple[str, Written]:
     return match[1], (entity, (match[4] or "").strip() or None)
 
 
-def read(source: Source) -> Iterator[Record]:
+def read(source: CorpusFile) -> Iterator[Record]:
     text = source.companion(source.path.with_suffix(".txt"))
     entities, places, indices, others = [], [], {}, []
     for number, line in filled_lines(source.text):

@@ -7,7 +7,7 @@ from pathlib import Path
 from spacy_cner.corpus.formats.ccks_folder import NOTE_SUFFIX, paired, parse_entity
 from spacy_cner.corpus.offsets import Unchecked, checked
 from spacy_cner.corpus.record import Record
-from spacy_cner.corpus.source import Source, files_under, name_within
+from spacy_cner.corpus.source import CorpusFile, files_under, name_within
 from spacy_cner.corpus.tally import Invalid
 from spacy_cner.io.decoding import filled_lines
 from spacy_cner.io.paths import readable
@@ -17,14 +17,14 @@ _ROW = re.compile(r'\s*"?(\d{1,12})"? ?([,;\t]) ?"?([^,;\t"]{1,50})"?(?:\2(.*))?
 _ENTITY_END = re.compile(r"(\d [^\s;]{1,50});")
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: CorpusFile) -> bool:
     return any(
         _ROW.fullmatch(line) and re.search(r"\S \d+ \d+ [^\s;]{1,50};", line)
         for _, line in filled_lines(source.head)
     )
 
 
-def _notes(source: Source) -> Iterator[Unchecked]:
+def _notes(source: CorpusFile) -> Iterator[Unchecked]:
     notes = {readable(path.name): path for path in files_under(source.path.parent)}
     begun = False
     for number, line in filled_lines(source.text):
@@ -51,5 +51,5 @@ def _notes(source: Source) -> Iterator[Unchecked]:
             yield note
 
 
-def read(source: Source) -> Iterator[Record]:
+def read(source: CorpusFile) -> Iterator[Record]:
     return checked(_notes(source), source.tally, inclusive=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from spacy_cner.corpus.groups import patient_group
 from spacy_cner.corpus.offsets import Unchecked, Written, as_annotated, checked, written
 from spacy_cner.corpus.record import Record
-from spacy_cner.corpus.source import Source
+from spacy_cner.corpus.source import CorpusFile
 from spacy_cner.corpus.tally import Invalid
 from spacy_cner.io.decoding import filled_lines
 from spacy_cner.io.paths import is_file
@@ -25,7 +25,7 @@ def parse_entity(entry: str) -> Written:
     return written(start, end, CCKS_LABELS.get(label, label), mention)
 
 
-def paired(source: Source, note: Path, entities: list[Written], places: list[str]) -> Unchecked:
+def paired(source: CorpusFile, note: Path, entities: list[Written], places: list[str]) -> Unchecked:
     """Entities with the note that they point into. The number in its name is its patient."""
     number = re.search(r"-(\d{1,12})\.txt", note.name)
     group = patient_group(number[1]) if number else ""
@@ -33,15 +33,15 @@ def paired(source: Source, note: Path, entities: list[Written], places: list[str
     return Unchecked(text, entities, id=source.name, group=group, places=places)
 
 
-def _note(source: Source) -> Path:
+def _note(source: CorpusFile) -> Path:
     return source.path.with_name(source.path.name + NOTE_SUFFIX)
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: CorpusFile) -> bool:
     return is_file(_note(source))
 
 
-def read(source: Source) -> Iterator[Record]:
+def read(source: CorpusFile) -> Iterator[Record]:
     path = _note(source)
     source.companions.add(path)
     entities, places = [], []

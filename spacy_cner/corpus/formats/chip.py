@@ -5,16 +5,16 @@ from collections.abc import Iterator
 
 from spacy_cner.corpus.offsets import Unchecked, checked, written
 from spacy_cner.corpus.record import Record
-from spacy_cner.corpus.source import Source
+from spacy_cner.corpus.source import CorpusFile
 from spacy_cner.corpus.tally import Invalid
 from spacy_cner.io.decoding import filled_lines
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: CorpusFile) -> bool:
     return bool(re.search(r"\|\|\|\d+\s+\d+\s", source.head))
 
 
-def _notes(source: Source) -> Iterator[Unchecked]:
+def _notes(source: CorpusFile) -> Iterator[Unchecked]:
     for number, line in filled_lines(source.text):
         with source.tally.checking(source.where(number)):
             text, *entries = line.split("|||")
@@ -25,5 +25,5 @@ def _notes(source: Source) -> Iterator[Unchecked]:
             yield Unchecked(text, entities, {}, source.where(number), f"{source.name}:{number}")
 
 
-def read(source: Source) -> Iterator[Record]:
+def read(source: CorpusFile) -> Iterator[Record]:
     return checked(_notes(source), source.tally, inclusive=True)

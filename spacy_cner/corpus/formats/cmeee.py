@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from spacy_cner.corpus.formats.json_rows import Row, get, has_key, objects, parse_entity, read_rows
 from spacy_cner.corpus.offsets import Unchecked
 from spacy_cner.corpus.record import Record
-from spacy_cner.corpus.source import Source
+from spacy_cner.corpus.source import CorpusFile
 from spacy_cner.corpus.tally import Tally
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: CorpusFile) -> bool:
     return has_key(source, "start_idx")
 
 
@@ -20,5 +20,5 @@ def _parse(row: Row, tally: Tally) -> Unchecked:
     return Unchecked(get(row, "text", str), entities)
 
 
-def read(source: Source) -> Iterator[Record]:
+def read(source: CorpusFile) -> Iterator[Record]:
     return read_rows(source, _parse, inclusive=True)

@@ -17,7 +17,7 @@ from spacy_cner.corpus.formats.json_rows import (
 )
 from spacy_cner.corpus.offsets import Unchecked, Utf16, Written, in_characters, written
 from spacy_cner.corpus.record import Record
-from spacy_cner.corpus.source import Source
+from spacy_cner.corpus.source import CorpusFile
 from spacy_cner.corpus.tally import Invalid, Tally
 
 # Format 1 had no version, only the keys below, and offsets in characters.
@@ -28,7 +28,7 @@ _EXPORTED_KEYS = {"label", "labels", "Comments", "relations", "cats", "annotatio
 _DOUBT = "doccano records to check, as offsets after CRLF depend on the project's settings"
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: CorpusFile) -> bool:
     return has_key(source, *_KEYS)
 
 
@@ -46,6 +46,8 @@ def _parse(row: Row, tally: Tally) -> Unchecked | None:
     key = next((key for key in present if row.get(key)), present[0])
     if isinstance(relations := row.get("relations"), list):
         tally.remark("doccano relations left out", len(relations))
+    if key == "ents" and "text" not in row:
+        raise Invalid("it has no note; annotate to .spacy, or with `--keep text`")
     # Some versions export the text as "data".
     text = get(row, "data" if "data" in row and "text" not in row else "text", str)
     items, cats = get(row, key, list), categories(row.get("cats"))
@@ -62,7 +64,7 @@ def _parse(row: Row, tally: Tally) -> Unchecked | None:
     return Unchecked(text, in_characters(text, entities, utf16=utf16), cats)
 
 
-def read(source: Source) -> Iterator[Record]:
+def read(source: CorpusFile) -> Iterator[Record]:
     return read_rows(source, _parse)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from spacy_cner.corpus.groups import group_of_fields
 from spacy_cner.corpus.offsets import Unchecked, Written, checked, written
 from spacy_cner.corpus.record import Record
-from spacy_cner.corpus.source import Source
+from spacy_cner.corpus.source import CorpusFile
 from spacy_cner.corpus.tally import Invalid, Tally
 from spacy_cner.errors import CnerError
 from spacy_cner.io.decoding import filled_lines
@@ -25,7 +25,7 @@ _BETWEEN = re.compile(r"[\s,]*")
 _DECODER = json.JSONDecoder(strict=False)
 
 
-def is_json(source: Source) -> bool:
+def is_json(source: CorpusFile) -> bool:
     return bool(re.match(r'(\[\s*)?\{\s*["}]|\[\s*\]\s*$', source.head))
 
 
@@ -35,7 +35,7 @@ def _fault(error: Exception) -> str:
     return "JSON nested too deeply" if isinstance(error, RecursionError) else "not valid JSON"
 
 
-def _multiline(source: Source) -> Iterator[tuple[int, Any]]:
+def _multiline(source: CorpusFile) -> Iterator[tuple[int, Any]]:
     """The items of an array, or objects that each take several lines."""
     text = source.text.rstrip()
     is_array = source.head.startswith("[")
@@ -55,7 +55,7 @@ def _multiline(source: Source) -> Iterator[tuple[int, Any]]:
         raise CnerError(f"{source.where(line)}: the file ends before its JSON array does.")
 
 
-def _lines(source: Source) -> Iterator[tuple[int, Any]]:
+def _lines(source: CorpusFile) -> Iterator[tuple[int, Any]]:
     for number, line in filled_lines(source.text):
         try:
             value = _DECODER.decode(line.strip().removeprefix("\ufeff"))
@@ -65,7 +65,7 @@ def _lines(source: Source) -> Iterator[tuple[int, Any]]:
             yield number, value
 
 
-def rows(source: Source) -> Iterator[tuple[int, str, Row]]:
+def rows(source: CorpusFile) -> Iterator[tuple[int, str, Row]]:
     """Each object of a JSON or JSON Lines file, with its number and its place for messages."""
     multiline = re.match(r"\[|\{\s*[\r\n]", source.head)
     for index, (line, value) in enumerate(_multiline(source) if multiline else _lines(source), 1):
@@ -112,7 +112,7 @@ def categories(value: Any) -> dict[str, float]:
 
 
 def read_rows(
-    source: Source,
+    source: CorpusFile,
     parse: Parser,
     chosen: Iterable[tuple[int, str, Row]] | None = None,
     *,
@@ -137,6 +137,6 @@ def read_rows(
     return checked(records, source.tally, inclusive=inclusive)
 
 
-def has_key(source: Source, *keys: str) -> bool:
+def has_key(source: CorpusFile, *keys: str) -> bool:
     """Whether a JSON file uses any of these keys. Quotes inside its strings are escaped."""
     return is_json(source) and any(re.search(rf'"{key}"\s*:', source.text) for key in keys)

@@ -10,7 +10,7 @@ from typing import Any
 from spacy_cner.corpus.formats.json_rows import Row, get, has_key, objects, read_rows, rows
 from spacy_cner.corpus.offsets import Unchecked, Written, as_annotated, in_characters, written
 from spacy_cner.corpus.record import Record
-from spacy_cner.corpus.source import Source
+from spacy_cner.corpus.source import CorpusFile
 from spacy_cner.corpus.tally import Invalid, Tally
 
 _UNFINISHED = "Label Studio tasks with no finished annotation, left out"
@@ -20,7 +20,7 @@ _ADDED_KEYS = ("id", "annotator", "annotation_id", "created_at", "updated_at")
 _PATH = re.compile(r"(/data/|[\w-]+://|[a-z]:[\\/]).*|[^\n，。]*\.(txt|text|html?|json)", re.I)
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: CorpusFile) -> bool:
     return has_key(source, "from_name", "was_cancelled", "annotation_id") or (
         has_key(source, "labels") and has_key(source, "start") and not has_key(source, "spans")
     )
@@ -122,7 +122,7 @@ def _entities(text: str, value: Row) -> Iterator[Written]:
         yield entity, mention
 
 
-def read(source: Source) -> Iterator[Record]:
+def read(source: CorpusFile) -> Iterator[Record]:
     # JSON-MIN repeats a task for each of its annotations.
     latest: dict[object, tuple[int, str, Row]] = {}
     for number, where, row in rows(source):

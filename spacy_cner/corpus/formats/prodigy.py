@@ -13,16 +13,20 @@ from spacy_cner.corpus.formats.json_rows import (
 )
 from spacy_cner.corpus.offsets import Unchecked
 from spacy_cner.corpus.record import Record
-from spacy_cner.corpus.source import Source
+from spacy_cner.corpus.source import CorpusFile
 from spacy_cner.corpus.tally import Invalid, Tally
+from spacy_cner.text.normalise import fold
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: CorpusFile) -> bool:
     return has_key(source, "spans", "_input_hash")
 
 
 def _parse(row: Row, tally: Tally) -> Unchecked | None:
-    if row.get("answer", "accept") != "accept":
+    answer = fold(str(row.get("answer", "accept"))).strip()
+    if answer not in ("accept", "reject", "ignore"):
+        raise Invalid('"answer" is not accept, reject or ignore')
+    if answer != "accept":
         tally.remark("Prodigy tasks rejected or ignored, left out")
         return None
     if row.get("_view_id") == "ner":
@@ -32,5 +36,5 @@ def _parse(row: Row, tally: Tally) -> Unchecked | None:
     return Unchecked(get(row, "text", str), entities, categories(row.get("accept")))
 
 
-def read(source: Source) -> Iterator[Record]:
+def read(source: CorpusFile) -> Iterator[Record]:
     return read_rows(source, _parse)
