@@ -113,7 +113,7 @@ def test_annotates_patient_reaches_the_file_to_correct(output, cli, tmp_path, mo
     nlp.add_pipe("entity_ruler").add_patterns([{"label": "DRUG", "pattern": "顺铂"}])
     nlp.to_disk("rules")
     Path("notes.csv").write_text("id,床号,text\nA1,007,𬌗予顺铂\nA2,7,好转\n", "utf-8")
-    cli("cner", "annotate", "rules", "notes.csv", *output, "--patient", "床号", "--n-process", 1)
+    cli("cner", "annotate", "rules", "notes.csv", *output, "--patient", "床号", "--processes", 1)
     cli("cner", "convert", output[0], "b.jsonl")
     rows = map(json.loads, Path("b.jsonl").read_bytes().splitlines())
     assert [(row["group"], row["label"]) for row in rows] == [

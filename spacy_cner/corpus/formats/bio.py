@@ -119,8 +119,9 @@ def read(source: CorpusFile) -> Iterator[Record]:
             groups += [group_of_text("\n".join(texts))] * len(texts)
         else:
             groups += groups_of_sentences(texts)
-    for (first, _, _), (text, *rest), group in zip(sentences, labelled, groups, strict=True):
-        yield Record(f"{source.name}:{first}", text, group, *rest)
+    ids = (f"{source.name}:{first}" for first, _, _ in sentences)
+    for name, (text, entities, pos), group in zip(ids, labelled, groups, strict=True):
+        yield Record(name, text, group, entities, pos)
 
 
 def write(records: Iterable[Record], tally: Tally) -> Iterator[str]:

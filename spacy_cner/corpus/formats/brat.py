@@ -36,7 +36,8 @@ def _parse(line: str) -> tuple[str, Written]:
 
 def read(source: CorpusFile) -> Iterator[Record]:
     text = source.companion(source.path.with_suffix(".txt"))
-    entities, places, indices, others = [], [], {}, []
+    entities: list[Written] = []
+    places, indices, others = [], {}, []
     for number, line in filled_lines(source.text):
         if _OTHER.match(line):
             others.append(_ABOUT_ENTITY.fullmatch(line.strip()))

@@ -57,8 +57,8 @@ def _parse(row: Row, tally: Tally) -> Unchecked | None:
         tally.remark("doccano rows that nobody has labelled, left out")
         return None
     entities = [_entity(item) for item in items]
-    if exported and "\r\n" in text:
-        tally.remark(_DOUBT, any(end > text.index("\r\n") for (_, end, *_), _ in entities))
+    if exported:
+        tally.remark(_DOUBT, "\r\n" in text[: max((e.end for e, _ in entities), default=0) + 1])
     as_triples = key in ("label", "labels") and row.keys() != _FORMAT_1
     utf16 = exported or as_triples or any(type(i) is dict and "start_offset" in i for i in items)
     return Unchecked(text, in_characters(text, entities, utf16=utf16), cats)

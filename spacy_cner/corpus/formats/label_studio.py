@@ -88,7 +88,7 @@ def _parse(names: list[str], row: Row, tally: Tally) -> Unchecked | None:
         return None
     text, entities, targets = _text(found[0], names), list[Written](), set()
     choices: dict[str, list[tuple[str, Any]]] = {}  # by the offsets that they are about
-    cats = {}
+    cats: dict[str, float] = {}
     for result in found[1]:
         value = result["value"] if isinstance(result.get("value"), dict) else {}
         if any(key.endswith("labels") and key != "labels" for key in value):
