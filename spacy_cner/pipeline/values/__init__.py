@@ -1,7 +1,6 @@
 """The `cner_values` component: results, doses, dates, sizes and stages, and their entities."""
 
 from collections.abc import Mapping
-from itertools import starmap
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
@@ -9,8 +8,8 @@ from spacy.tokens import Doc, Span
 from spacy_cner.errors import CnerError
 from spacy_cner.pipeline.attributes import DETAILS
 from spacy_cner.pipeline.phrases import Entry
-from spacy_cner.pipeline.rules import PhraseComponent, Source, entities_of
-from spacy_cner.pipeline.values.keys import SPANS_KEY, Details
+from spacy_cner.pipeline.rules import PhraseComponent, Source, entities_of, places_in_view
+from spacy_cner.pipeline.values.keys import SPANS_KEY, VALUE_LABELS, Details
 from spacy_cner.pipeline.values.reading import reader_with
 from spacy_cner.pipeline.values.records import Mention, Role, Value
 from spacy_cner.pipeline.values.vocabulary import fault_of
@@ -45,8 +44,7 @@ class Values(PhraseComponent):
         self._roles = _roles_of(name, labels)
 
     def add_abbreviations(self, source: Source) -> None:
-        """Add units, routes and frequencies from a file, or a mapping such as
-        `{"route oral": ["温水送服"]}`."""
+        """Add units, routes and frequencies from a file, or from `{"route oral": ["送服"]}`."""
         self._add(source)
 
     def _compile(self, added: list[Entry]) -> None:
@@ -64,7 +62,7 @@ class Values(PhraseComponent):
         entities = entities_of(doc, self.span_groups)
         strings = doc.vocab.strings
         roles = {label: self._roles.get(strings[label].upper()) for label in set(entities.values())}
-        places = entities if view.starts is None else starmap(view.from_source, entities)
+        places = places_in_view(view, entities)
         mentions = {
             place: Mention(start, end, role, end, {})
             if start < end and (role := roles[label])
@@ -91,8 +89,10 @@ class Values(PhraseComponent):
             spans.append(span)
             details[place] = details[place] | own if place in details else own
         for place, mention in mentions.items():
-            details[place] = mention.details if mention else {}
-        doc.spans[SPANS_KEY] = spans
+            details[place] = mention.details if mention else details.get(place, {})
+        # Another component's group of this name stays.
+        is_ours = all(span.label_ in VALUE_LABELS for span in doc.spans.get(SPANS_KEY, ()))
+        doc.spans[SPANS_KEY if is_ours else f"cner_{SPANS_KEY}"] = spans
         DETAILS.write(doc, details, details.values())
         return doc
 

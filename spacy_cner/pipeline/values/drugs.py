@@ -5,7 +5,7 @@ from spacy_cner.pipeline.values.orders import Order, OrderReader
 from spacy_cner.pipeline.values.records import Value
 from spacy_cner.pipeline.values.vocabulary import Vocabulary
 
-_MAX_LIST = 30
+_MAX_LIST = 50
 
 
 class Drugs:
@@ -87,7 +87,7 @@ class Drugs:
     def _inherit_route(self, text: str, order: Order) -> None:
         """Pass the route at the head of a list down it: 口服阿司匹林、氯吡格雷."""
         route = order.previous.leading_route if order.previous else None
-        if not route or order.leading_route or order.combined:
+        if not route or order.leading_route or order.combined or len(route.owners) > _MAX_LIST:
             return
         if order.days or order.labelled("ROUTE"):
             return

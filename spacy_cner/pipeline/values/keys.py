@@ -4,6 +4,7 @@ from types import GenericAlias
 from typing import Any
 
 SPANS_KEY = "values"
+VALUE_LABELS = ("RESULT", "DOSE", "ROUTE", "FREQUENCY", "DURATION", "DATE", "SIZE", "TNM", "STAGE")
 
 # Every key of `ent._.details` with the type of its value, in the order of a table's columns.
 DETAIL_TYPES: dict[str, type | GenericAlias] = {

@@ -1,4 +1,4 @@
-"""Patterns for test results and vital signs."""
+"""Patterns for test results."""
 
 from spacy_cner.pipeline.values.number_patterns import (
     COMPARATOR,
@@ -28,8 +28,8 @@ POWER = rf"""(?:
 EXPONENT = r"(?:10\D{0,3}|e\+?)(?P<exponent>\d\d?)"
 _SCALE = rf"(?:{POWER}(?:{SPACE}{UNIT})?|{SPACE}{UNIT}(?<![ ]l))"
 
-_COUNTED = r"""[次天日月年周度级项型个号时点岁分程期种类例袋片支组床]|小时|疗程|余[天日月年周]
-    |(?:h|d|w|min)(?![a-z])"""
+_COUNTED = r"""个(?!/)|[次天日月年周度级项型号时点岁分程期种类例袋片支组床]|小时|疗程
+    |余[天日月年周]|(?:h|d|w|min)(?![a-z])"""
 # A number with no unit is a result only if it is nothing else.
 _BARE_END = rf"""{NUMBER_END}(?![-~^*×]\d|:|\+|[ ]?[*×]|\)[ :]?[<>]?\d{{1,9}}(?:\.\d|[ ]?{RATE})
         |,\d\d?[ ]?(?:{RATE}|%)|[ ]{DECIMAL}{SPACE}{RATE})
@@ -51,10 +51,11 @@ LONE_RESULT = rf"""(?<!ca)(?<!-){NUMBER}(?:{TO}{DECIMAL})?
     (?:{POWER}{SPACE}{UNIT}|{SPACE}<<unit>>{SPACE}/{SPACE}(?:[dmμu]?l|毫?升)|{SPACE}mm/?hg)"""
 LONE_PRESSURE = rf"\d{{2,3}}/\d{{2,3}}{SPACE}mm/?hg"
 
+# Verdicts: what the note itself says of a result, in words or signs.
 _DEGREE = "(?:弱|强|中等?|局灶|灶性?|灶状|部分|少量|少数|个别|散在|弥漫性?|小灶|细胞|胞?[核浆膜质])"
 FLAGS = {
     "positive": rf"{_DEGREE}{{0,3}}(?:阳性(?![率对细指])|[1-4]\+|\+{{1,4}}|\+[1-4])",
-    "negative": r"阴性(?!对)|未检出|[-—–]",
+    "negative": r"阴性(?!对)|转阴|未检出|[-—–]",
     "high": r"↑{1,3}|[偏升增稍略较过]高|增多|高于正常值?|高(?=[,。;、)\t\n]|\Z)|h",
     "low": r"↓{1,3}|[偏降减稍略较过]低|减少|低下|低于正常值?|低(?=[,。;、)\t\n]|\Z)|l",
     "normal": r"(?:大致|基本)?正常(?![值上下高低参]|范围[:为\d])|(?:未见|未发现|无)(?:明显)?异常",
@@ -62,13 +63,16 @@ FLAGS = {
 _GRADE = r"(?:[1-4]\+|\+{1,4}|[-±])"
 _SIGN = rf"""(?:{_GRADE}[~/至-]{_GRADE}|\+-|±|{_DEGREE}{{0,3}}(?:[1-4]\+|\+[1-4](?![\d.])|\+{{1,4}})
     |[-—–])(?:(?![\d+-]|[ ]?\d{{1,9}}\.\d|[ ]\d{{1,9}}{SPACE}{RATE})|{JOINED_DATE})"""
-_WORD = rf"""(?:{_DEGREE}{{0,3}}阳性(?![率对细指])|可疑阳性|阴性(?!对)|未检出|↑{{1,3}}|↓{{1,3}}
-    |(?:[偏升增稍略较过]高|[偏降减稍略较过]低|增多|减少|低下)(?![至到了于]|约?{DECIMAL}{SPACE}[a-z%])
+_WORD = rf"""(?:{_DEGREE}{{0,3}}阳性(?![率对细指])|可疑阳性|阴性(?!对)
+    |转阴(?!性)|未检出|↑{{1,3}}|↓{{1,3}}
+    |(?:[偏升增稍略较过]高|[偏降减稍略较过]低|增多|减少|低下)
+     (?![至到了于]|约?{DECIMAL}{SPACE}[a-z%])
     |[高低]于正常值?|(?<!最)[高低](?=[,。;、)\t\n]|\Z)|{FLAGS["normal"]})"""
 # + also joins the names of a list, and - those of a compound.
 _VERDICT = rf"""(?:{_WORD}|(?<=[(:\t]){_SIGN}|{_SIGN}(?![a-z{HAN}])
     |(?=\+\+|\d\+){_SIGN}|(?<![a-z\d])[ab]{{1,2}}型|o型)"""
 
+# What may stand between a test's name and its result.
 CHANGED = "(?:[上下回]?[升降][高低]?|[增减][高低加少长]?|回落|恢复)[至到为达]"
 _LINK = rf"""(?:
     [ \t:=(){QUOTES}\[\]【】%\#]|(?<=:)[\n,]|,(?=:|最[高低]|结果)
@@ -76,7 +80,7 @@ _LINK = rf"""(?:
   | 百分[比率数]|比[率例值]|绝对[值数]|阳性(?:率|细胞数?|指数)|(?:增殖|标记)?指数|复查
   | {CHANGED}|[为是呈达至在于可均仍已曾则由从约近]|大约|最[高低]时?|高达|低[至达]
   | 波动|维持|控制|恢复
-  | 明显|显著|[轻中重]度|稍|略|持续|进行性|一过性|逐渐|开始|继续|指标
+  | 异常(?=[升增降减])|明显|显著|[轻中重]度|稍|略|持续|进行性|一过性|逐渐|开始|继续|指标
   | [iⅱⅲⅳv1-4]{{1,3}}[度°]|转(?=[阴阳为])
   | \([^()\n]{{1,20}}\)|(?<=\t)[a-z][a-z\d%\#-]{{0,9}}(?=\t)|{FULL_DATE}
 )"""
@@ -86,6 +90,7 @@ _NOT_REFERENCE = (
 _REFERENCE = rf"""(?:(?:参考|正常)(?:值|范围|区间){{1,2}}[:为 ]?)?
     (?!{FULL_DATE})(?:{DECIMAL}{TO}|{COMPARATOR}{SPACE}){DECIMAL}{NUMBER_END}
     (?![-.]\d|[ ]?[{HAN}]|[ ]?(?!{RATE})[a-z]{{2}})(?:{POWER}?{SPACE}(?:{RATE}|/l|%))?"""
+# Each of these ends in a group named `measure` or `verdict`, if it has one.
 RESULT = rf"""
     (?P<link>(?:{_LINK}|(?<=\t){_REFERENCE}(?=\t)){{0,10}}?)
     (?:(?P<respectively>(?:分别|依次)[为是达]?[: ]?))?
@@ -108,7 +113,7 @@ AFTER_MEASURE = rf"""(?![、。;])(?:
   | (?:\t{{1,2}}|[ ]?\(|(?<=[↑↓h])[ ])(?P<unit>{_SCALE}|10~?(?:9|12)/l)(?:\)|(?![^ \t\n]))
 )"""
 # 血糖、肝肾功能均正常, where the later names need not be entities.
-NORMAL_LIST = rf"""(?:[、及和][^、,。;:()\n\d查见无示行予]{{1,10}}?){{1,8}}?(?:结果|检查|等)?均?
+NORMAL_LIST = rf"""(?:[、及和][^、及和,。;:()\n\d查见无示行予]{{1,10}}?){{1,8}}?(?:结果|检查|等)?均?
     (?P<verdict>{FLAGS["normal"]})"""
 
 TEST_JOINER = r"[\t +]|[ ]?(?:[、,/及和与]{1,2}|以及)[ ]?"
@@ -116,7 +121,7 @@ LOOSE_JOINERS = (",", " ", "\t")  # these may also end a clause
 # The names of a list need not all be entities, so they are counted by their separators.
 SEPARATOR = "[、,/及和与]+"
 NAMES_BEFORE = r"[、及和与][^,。;:\n]{0,60}\Z"
-NAMES_AFTER = r"(?:[、及和与][^、,。;:\n]{1,16}?){1,12}?(?=分别|依次)"
+NAMES_AFTER = r"(?:[、及和与][^、及和与,。;:\n]{1,16}?){1,12}?(?=分别|依次)"
 NUMBERING = r"[.、)]\D"
 STARTS_NAME = rf"[.、)-]?[a-zα-ω{HAN}]"
 INSIDE_NUMBER = r"(?<=\d)\.?\d"

@@ -120,7 +120,7 @@ class Results:
             value.details = {}
         after = self._after_verdict.match(text, end)
         number = after and self._measures.value(text, after)
-        if number and ("unit" in number.details or text[number.start - 1] in "达为(高低"):
+        if number and _explains(text, number, value):
             number.details = number.details | value.details
             value, end = number, self._measures.close(text, number)
         elif not verdict.isascii() and "(" not in found["link"] and verdict[0] not in "↑↓":
@@ -146,6 +146,15 @@ class Results:
         end = self._measures.close(text, value)
         value.give(*owners)
         return end
+
+
+def _explains(text: str, number: Value, verdict: Value) -> bool:
+    """Whether a number after a verdict is the result, and not the range: 正常(<5), 升高(0-5)."""
+    details, before = number.details, text[number.start - 1]
+    if before == "(":
+        is_limit = "comparator" in details and verdict.details.get("flag") == "normal"
+        return "value" in details and not is_limit
+    return "unit" in details or before in "达为高低"
 
 
 def _closely_listed(text: str, tests: list[Mention]) -> list[Mention]:

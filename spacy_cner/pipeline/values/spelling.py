@@ -183,8 +183,8 @@ class Speller:
         text, exponent = text.strip(), 0
         if text.lstrip("×x*✕╳ ").startswith(("10", "e")) and (power := self._exponent.search(text)):
             exponent, text = int(power["exponent"]), text[power.end() :].strip()
-        parts = self._unit_parts.fullmatch(text)
-        assert parts
+        if not (parts := self._unit_parts.fullmatch(text)):
+            return exponent, ""
         head = self._vocabulary.spell("unit", parts["head"] or "") or ""
         unit = head + self._pers(parts["rest"])
         if exponent and unit == "L":  # a mistyped 10^/9L

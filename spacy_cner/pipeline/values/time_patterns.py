@@ -67,9 +67,8 @@ COUNTED_FREQUENCY = f"(?:{_STARTS_FREQUENCY}(?:{'|'.join(map(unnamed, FREQUENCY_
 
 # Several dates, or a period: nothing that follows has one date.
 DATE_JOINER = r"[ ,、.;/及和与至到~—-]{0,3}于?"
-MORE_DATES = (
-    r"[ ]?(?:[、/及和至到~—-]{1,2}[ ]?\d|,\d\d?[-.]\d\d?[,、行予]|至今|[之以]?[前后来]|约?为)"
-)
+MORE_DATES = r"""[ ]?(?:[、/及和至到~—-]{1,2}[ ]?\d|,\d\d?[-.]\d\d?[,、行予]|至今
+    |[初底]?[之以]?[前后来]|约?为)"""
 # Nor does the end of a period govern, or the date of an earlier scan, or of the last dose.
 NOT_GOVERNING = r"""(?:\d[日号月]?[ ]?(?:[、及和至到~]|--)|(?:[与较同]|对比|对照|比较)[^,。;\d]{0,4}
     |[末上]次[^,。;\d]{0,6}|(?:出生|生日|入院|出院|记录)(?:日期|时间|年月)?:|生于)[ (]?\Z"""

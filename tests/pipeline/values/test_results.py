@@ -37,6 +37,7 @@ KEYS = "approximate comparator value unit flag"
         ("{T PSA} 20→4.1ng/ml", "4.1 ng/mL"),
         ("{T HGB} 40+，{T 心率}80次 /分", "~ 40 | 80 /min"),
         ("{T AFP}：（3.14）1423ng/ml", "1423 ng/mL"),
+        ("{T 管型}12个/视野", "12"),
         ("{T 肌酐}88xyz/l", "88"),
     ],
 )
@@ -59,6 +60,9 @@ def test_numbers(summary, note, expected):
         ("未见{T 白细胞}降低", "-"),
         ("{T CEA}较前升高，{T AFP}不高，{T CA125}下降", "- | - | -"),
         ("{T 血培养}+药敏", "-"),
+        ("{T CEA}正常（<5ng/ml），{T AFP}升高（0-7ng/ml）", "normal | high"),
+        ("{T CEA}正常（3.2）", "3.2 normal"),
+        ("{T HBeAg}已转阴，{T 肌酐}异常增高", "negative | high"),
         ("{T 尿胆原} +、{T 蛋白} -", "positive | negative"),
         ("叩诊{T 鼓音}，{T 肠鸣音}正常", "- | normal"),
         ("{T NSE} {T CEA} 均正常", "normal | normal"),

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from spacy.tokens import Doc, DocBin, Span
 
 from spacy_cner.errors import CnerError
-from spacy_cner.pipeline.values.keys import DETAIL_TYPES
+from spacy_cner.pipeline.values.keys import DETAIL_TYPES, VALUE_LABELS
 
 # Sentences with one entity each, and keys of its details. Model-labelled; null means absent.
 CASES = Path(__file__).with_name("cases.jsonl").read_text("utf-8").splitlines()
@@ -46,6 +46,22 @@ def test_nested_entities(blank):
     doc.spans["cner"] = [Span(doc, *place) for place in places]
     details = [span._.details for span in nlp(doc).spans["cner"]]
     assert [each.get("value") or each.get("size_mm") for each in details] == [7.2, 7.2, [30], None]
+
+
+def test_running_again_forgets_what_no_longer_holds(annotate, blank):
+    doc = annotate("{D 顺铂}40mg")
+    doc = blank(labels={"drug": []})(doc)
+    assert doc.ents[0]._.details == {}
+    assert list(doc.spans) == ["values"] and len(doc.spans["values"]) == 1
+
+
+def test_a_hosts_group_of_values_stays(blank):
+    nlp = blank()
+    doc = nlp.tokenizer("自费300元，顺铂40mg")
+    doc.spans["values"] = [Span(doc, 2, 6, "MONEY")]
+    doc = nlp(doc)
+    assert [span.text for span in doc.spans["values"]] == ["300元"]
+    assert [span._.details["dose"] for span in doc.spans["cner_values"]] == [40]
 
 
 def test_other_labels(annotate, blank):
@@ -122,7 +138,7 @@ def test_any_text_gives_ordered_spans_and_typed_details(annotate, pieces):
         )
     )
     spans = list(doc.spans["values"])
-    assert all(span.text.strip() for span in spans)
+    assert all(span.text.strip() and span.label_ in VALUE_LABELS for span in spans)
     assert all(a.end <= b.start for a, b in pairwise(spans))
     for span in (*spans, *doc.ents):
         for key, value in span._.details.items():
