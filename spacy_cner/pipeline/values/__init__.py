@@ -80,7 +80,9 @@ class Values(PhraseComponent):
         details: dict[Offsets, Details] = {}
         for value in values:
             start, end = place = view.to_source(value.start, value.end)
-            own = _copied(value, view)
+            own = value.details.copy()
+            if value.label in ("RESULT", "SIZE"):
+                _complete(own, value, view)
             if by_character:
                 span = Span(doc, start, end, value.label, span_id=value.vital_sign)
             else:
@@ -104,18 +106,16 @@ def _covering(doc: Doc, start: int, end: int, value: Value) -> Span:
     return span
 
 
-def _copied(value: Value, view: View) -> Details:
-    """Return details that are the value's alone, and add the result as written to its owners."""
-    details = value.details.copy()
+def _complete(details: Details, value: Value, view: View) -> None:
+    """Give a value's `details` and its owners' the result as written, or a list of their own."""
+    everyone = [details, *[owner.details for owner in value.owners]]
     if value.label == "RESULT":
         start, end = view.to_source(value.result_start or value.start, value.end)
-        details["result"] = view.source[start:end]
-        for owner in value.owners:
-            owner.details["result"] = details["result"]
-    elif "size_mm" in details:
-        for each in (details, *(owner.details for owner in value.owners)):
-            each["size_mm"] = list(details["size_mm"])
-    return details
+        for each in everyone:
+            each["result"] = view.source[start:end]
+    elif sizes := details.get("size_mm"):
+        for each in everyone:
+            each["size_mm"] = sizes.copy()
 
 
 def _roles_of(name: str, labels: Mapping[str, list[str]]) -> dict[str, Role]:

@@ -15,12 +15,15 @@ def unnamed(pattern: str) -> str:
 SPACE = "[ ]?"
 HAN = "\u4e00-\u9fff"
 NUMERALS = "一二两三四五六七八九十百"
-DECIMAL = r"\d{1,9}(?:\.\d{1,6})?"
-NUMBER = rf"(?:[1-9]\d{{0,2}}(?:,\d{{3}}){{1,2}}(?:\.\d{{1,6}})?(?=[ ]?[a-zμ])|{DECIMAL})"
+DECIMAL = r"\d{1,9}+(?:\.\d{1,6}+)?+"
+_THOUSANDS = r"[1-9]\d{0,2}+(?:,\d{3}){1,2}(?:\.\d{1,6})?(?=[ ]?[a-zμ])"
+NUMBER = f"(?:{_THOUSANDS}|{DECIMAL})"
+# This one gives back digits that belong to what follows, as in 6.510^9/L.
+JOINED_NUMBER = rf"(?:{_THOUSANDS}|\d{{1,9}}(?:\.\d{{1,6}})?)"
 # Exports drop line breaks, so a date may follow a number at once.
 JOINED_DATE = r"(?=(?:19|20)\d\d[-./年]\d\d?[-./月]\d)"
 NUMBER_END = rf"(?:(?!\d|\.[\d?])|(?=\.?{JOINED_DATE}))"
-COUNT = rf"(?:\d{{1,3}}(?:\.\d\d?)?|[{NUMERALS}]{{1,4}})"
+COUNT = rf"(?:\d{{1,3}}+(?:\.\d\d?)?+|[{NUMERALS}]{{1,4}})"
 TO = f"{SPACE}(?:[-~—–]{{1,2}}|至|到){SPACE}"
 TIMES = f"{SPACE}[×x*✕╳]{SPACE}"
 # The start of a unit such as mmol/L, for guards. The list of units is slow to compile.

@@ -5,6 +5,7 @@ from spacy_cner.pipeline.values.number_patterns import (
     DECIMAL,
     HAN,
     JOINED_DATE,
+    JOINED_NUMBER,
     NUMBER,
     NUMBER_END,
     QUOTES,
@@ -40,7 +41,8 @@ MEASURE = rf"""
         (?P<ratio>1:\d{{1,5}}(?![\d.])
           | \d{{2,3}}(?:{TO}\d{{2,3}})?{SPACE}{SLASH}{SPACE}(?:\d{{2,3}}(?:{TO}\d{{2,3}})?|\?)
             (?={SPACE}(?:mm/?hg|毫米汞柱)))
-      | (?P<number>-?{NUMBER})(?P<more>[+余多](?=[a-zμ%次毫微])|(?<=\d\d)[+余](?![^,。;、]))?
+      | (?P<number>-?{JOINED_NUMBER})
+        (?P<more>[+余多](?=[a-zμ%次毫微])|(?<=\d\d)[+余](?![^,。;、]))?
         (?P<upper>(?:%|{RATE}(?=[-~]))?{TO}(?!{JOINED_DATE}){DECIMAL})?
     )
     (?:(?P<scale>{_SCALE})|{_BARE_END})

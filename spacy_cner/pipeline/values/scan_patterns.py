@@ -18,9 +18,16 @@ def _one_of(**patterns: str) -> str:
     return f"(?:{'|'.join(groups)})"
 
 
-_VITAL_INITIALS = "".join(sorted({name[0] for name in VITAL_NAMES}))
+def _characters(at: int) -> str:
+    """The first or the second characters of routes, frequencies and vital signs, for a class."""
+    vital = "".join(sorted({name[at : at + 1] for name in VITAL_NAMES}))
+    return f"{vital}<<route:{at}>><<frequency:{at}>>"
+
+
 _NUMERALS = f"{NUMERALS}半数几"
-_WORDS = f"每隔双日ⅱⅲⅳ{_VITAL_INITIALS}<<route:first>><<frequency:first>>"
+_OPENERS = "每隔双日ⅱⅲⅳ"  # of counted frequencies and of stages
+# What can follow one of those.
+_SECONDS = rf"{_NUMERALS}〇零○年月日天周星个小分秒晚晨早余多次期至到或隔双≤<~\-+/a-z\d "
 
 _AT_DIGIT = _one_of(
     DATE=DATE,
@@ -45,10 +52,10 @@ _AFTER_TNM = _one_of(STAGE=STAGE)
 
 # `re` skips in C to the next character of a class that opens a pattern. So the match is just that
 # character, which chooses among a few patterns, and the value is the group that looks ahead.
-ANY_VALUE = rf"""[\da-z{_NUMERALS}{_WORDS}](?:
-    (?<=\d)(?:(?<!\d\d)(?<!\d\.\d)(?!\d{{0,2}}+(?:[。;、:)]|\.\D))|(?<={JOINED_DATE}.))
+ANY_VALUE = rf"""[\da-z{_NUMERALS}{_OPENERS}{_characters(0)}](?:
+    (?<=[^\da-z])(?=[{_SECONDS}{_characters(1)}])
+    (?: (?<=[{_NUMERALS}])(?<![{NUMERALS}].)(?<=(?={_AT_NUMERAL}).) | (?<=(?={_AT_WORD}).) )
+  | (?<=\d)(?:(?<!\d\d)(?<!\d\.\d)(?!\d{{0,2}}+(?:[。;、:)%]|\.\D|,\D))|(?<={JOINED_DATE}.))
     (?<=(?={_AT_DIGIT}).)
   | (?<=[a-z])(?:(?<![a-z].)(?<=(?={_AT_LETTER}).)|(?<=m[xo].)(?<=(?={_AFTER_TNM}).))
-  | (?<=[{_NUMERALS}])(?<![{NUMERALS}].)(?<=(?={_AT_NUMERAL}).)
-  | (?<=[^\da-z])(?<=(?={_AT_WORD}).)
 )"""

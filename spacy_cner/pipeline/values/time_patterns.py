@@ -82,18 +82,20 @@ BEFORE_ROW_DATE = r"[ ]|(?:\t[^\t\n]{0,20}){0,4}\t"
 AFTER_ROW_DATE = r"(?:[ ]?\d\d?:\d\d(?::\d\d)?)?(?:(?:\t[^\t\n\d]{0,20}){0,4}(?:\n|\Z))"
 REPORTS = r"[ ,]?(?:结果|检查)?(?:[提显]?示|回报|报告|:|见)"
 AFTER_DATE = r"(?:[ ]?\d\d?:\d\d(?::\d\d)?)?[ ,:)\]\n\t]{0,3}" + (
-    "(?:术后|入院后|再次?|[^,。;后术]{0,16}术[前后](?=新?辅助|第|首|[放化]疗|复查))?"
+    "(?:术后|入院后|再次?|[^,。;后术]{0,16}+术[前后](?=新?辅助|第|首|[放化]疗|复查))?"
 )
 
 LIST_MARKS = frozenset("、+ ")
 CLAUSE_ENDS = r"[,;](?s:.*[,;])?"  # from the first to the last
 SENTENCE_END = r"[。\n!?]"
-# Words that move the story to another time.
-TIME_SHIFT = r"""
-    (?<![餐饭先膜])后(?![壁叶段方缘侧])|[天日周月年余时术疗院]前|既往|曾|现(?<![发出表呈]现)|目前
-    |今|昨|次日|翌日|此次|本次|[上末]次|近[期日来\d一半]|期间|至今|平[素时日]
+_SHORT_DATE = r"\d\d?[-./]\d\d?(?![\d.a-zμ%×*]|[ ][a-zμ%]|[-./]\d{1,9}[a-z])"
+# Words that move the story to another time. Each choice starts with a plain character, which lets
+# `re` skip all others.
+TIME_SHIFT = rf"""
+    后(?<![餐饭先膜]后)(?![壁叶段方缘侧])|前(?<=[天日周月年余时术疗院目]前)|现(?<![发出表呈]现)
+    |次(?<=[此本上末]次)|次日|翌日|既往|曾|今|昨|近[期日来\d一半]|期间|平[素时日]
     |长期|定期|规律|病史|拟|建议|计划
-    |(?:19|20)\d\d[-./年]|\d月|[,;于]\d\d?[-./]\d\d?(?![\d.a-zμ%×*]|[ ][a-zμ%]|[-./]\d+[a-z])
+    |19\d\d[-./年]|20\d\d[-./年]|月(?<=\d月)|,{_SHORT_DATE}|;{_SHORT_DATE}|于{_SHORT_DATE}
 """
 LATER_SHIFT = "再|又|改|换|停|继续|随访|复发|第.{1,3}[天日周次程]"
 # A date does not pass from a clause with these words to an entity of this role in a later one.

@@ -9,7 +9,7 @@ from spacy_cner.pipeline.values.number_patterns import SLASH, SPACE
 
 KINDS = ("unit", "per", "dose_unit", "route", "frequency")
 _BUILT_IN = Path(__file__).with_name("abbreviations.txt")
-_SLOT = re.compile(r"<<(\w+)(:first)?>>")
+_SLOT = re.compile(r"<<(\w+)(?::([01]))?>>")
 
 
 def fault_of(entry: Entry) -> str | None:
@@ -37,13 +37,15 @@ class Vocabulary:
     def compile(self, pattern: str) -> re.Pattern[str]:
         """Compile a verbose pattern, in which `<<route>>` stands for any route, and so on.
 
-        `<<route:first>>` stands for their first characters, inside a character class.
+        Inside a character class, `<<route:0>>` stands for their first characters, and
+        `<<route:1>>` for their second.
         """
 
         def filled(slot: re.Match[str]) -> str:
             phrases = self.spellings[slot[1]]
             if slot[2]:
-                return re.escape("".join(sorted({phrase[0] for phrase in phrases})))
+                at = int(slot[2])
+                return re.escape("".join(sorted({phrase[at : at + 1] for phrase in phrases})))
             between = "[ ]?" if slot[1] in ("route", "frequency") else ""  # iv drip
             choice = longest_of(phrases, between=between)
             return f"(?:{choice.replace('/', f'{SPACE}{SLASH}{SPACE}')})"
