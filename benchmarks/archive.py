@@ -4,7 +4,7 @@
 
 NOTES.txt has a note a line, and is repeated to reach each size. The parts:
 
-overhead  CPU time a note outside the pipeline, for each reader and writer
+overhead  CPU time a note outside the pipeline, for each reader and writer; best of five
 speed     the command's speed on one core as a share of nlp.pipe's, by CPU time, less start-up
 memory    the peak resident memory of the command and its workers together, at two sizes
 cores     notes a second for the command on every core, by the clock
@@ -33,9 +33,10 @@ from rustpy_xlsxwriter import write_worksheet
 
 from spacy_cner.annotate.batches import MAX_LENGTH, batched, screen
 from spacy_cner.annotate.entities import annotate_batch
+from spacy_cner.annotate.fields import Fields
 from spacy_cner.annotate.writers import WRITERS
 from spacy_cner.io.decoding import filled_lines, read_text
-from spacy_cner.io.notes import Note, read_notes
+from spacy_cner.io.notes import Columns, Note, read_notes
 from spacy_cner.io.rows import Source
 from spacy_cner.network.threads import one_thread
 from spacy_cner.pipeline.loading import load
@@ -122,21 +123,25 @@ class Bench:
         count, nlp = self.options.notes, load(self.options.model)
         batches = list(batched(Note(f"{n:08}", "", t) for n, t in enumerate(self.texts(count))))
         docs = [list(nlp.pipe(note.text for note in batch)) for batch in batches]  # type: ignore[union-attr]
-        nlp.pipe = lambda texts: docs.pop(0)  # type: ignore[assignment,method-assign,misc]
+        annotated = cycle(docs)
+        nlp.pipe = lambda texts: next(annotated)  # type: ignore[assignment,method-assign,misc]
 
         def report(name: str, work: Callable[[], Any]) -> Any:
-            seconds, result = cpu_seconds(work)
-            print(f"  {name:22}{1000 * seconds / count:6.2f} ms a note")
+            seconds, result = min((cpu_seconds(work) for _ in range(5)), key=lambda run: run[0])
+            print(f"  {name:22}{1e6 * seconds / count:6.0f} µs a note")
             return result
 
         def read(source: Source) -> int:
             return sum(map(len, batched(screen(i, MAX_LENGTH) for i in read_notes(source))))
 
         def write(extension: str) -> None:
-            parts = [WRITERS[extension].render(batch) for batch in results]
-            WRITERS[extension].join(lambda: iter(parts), self.folder / f"overhead{extension}")
+            writer = WRITERS[extension](Fields(), Columns())
+            parts = [writer.render(batch) for batch in results]
+            writer.join(lambda: iter(parts), self.folder / f"overhead{extension}")
 
-        results = report("Doc to entities", lambda: [annotate_batch(nlp, b) for b in batches])
+        results = report(
+            "Doc to entities", lambda: [annotate_batch(nlp, b, Fields()) for b in batches]
+        )
         for kind in INPUTS:
             read(self.source(kind, 1))  # Imports.
             report(f"read {kind}", partial(read, self.source(kind, count)))

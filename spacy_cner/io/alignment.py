@@ -5,12 +5,13 @@ Such rows parse without an error, and would put half a note, or another patient'
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
 
 from spacy_cner.io.decoding import split_lines
 from spacy_cner.io.rows import Row
 
 _NUMBERS = re.compile(r"[\da-fA-F]+")
-_FOOTER = re.compile(r"\W*([合总共]计|总?共?\s*\d+\s*[条行例]|totals?\b|\d+ rows?\b)", re.I)
+_FOOTER = re.compile(r"```|\W*([合总共]计|总?共?\s*\d+\s*[条行例]|totals?\b|\d+ rows?\b)", re.I)
 
 
 def aligned(
@@ -26,10 +27,12 @@ def aligned(
     held: Row | None = None  # A row waits until the next shows that it was whole.
     cause = None  # The held row's own fault.
     unfinished = quotes_breaks = False
-    for row in rows:
+    filled = (
+        r for r in rows if r.fault or (any(map(str.strip, r.cells)) and r.cells != header.cells)
+    )
+    for row, following in pairwise(chain(filled, [None])):
+        assert row is not None
         cells, fault = row.cells, row.fault
-        if not (fault or any(map(str.strip, cells))) or cells == header.cells:
-            continue
         if known is None and not any(cells[width:]):
             width = max(width, len(cells))  # Some exports end every row with a separator.
         name = cells[key].strip() if key is not None and key < len(cells) else ""
@@ -41,7 +44,9 @@ def aligned(
             is_piece = len(cells) < named
         else:
             is_piece = not (_alike(name, known) if known else _is_code(name))
-        if is_piece and held and (held.fault or named - 1 in texts) and not _FOOTER.match(cells[0]):
+        may_be_cut = named - 1 in texts and not quotes_breaks
+        is_footer = following is None and _FOOTER.match(cells[0])
+        if is_piece and held and (held.fault or may_be_cut) and not is_footer:
             cut = f"{cause or 'the text has a line break and no quotes'}, and goes on"
             held = _faulty(held, key, f"{cut} to row {row.number}")
             continue

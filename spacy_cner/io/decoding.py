@@ -19,6 +19,7 @@ _SAMPLE_BYTES, _SAMPLE_LINES = 20_000, 50
 _LINE_END = re.compile(r"\r*\n|\r")
 _ASCII = re.compile(rb"[\0-\x7f]*")
 _PAIR = re.compile(rb"[\x80-\xff].?", re.DOTALL)
+_UTF_8_RUN = re.compile(rb"(?:[\xe3-\xef][\x80-\xbf]{2}){2}")
 _CHINESE = re.compile("[\u3000-\u9fff\ufeff-\uffef]")
 # In a stream, a byte that is not valid becomes a lone surrogate, which spoils only its own row.
 _MARK = "spacy_cner.mark"
@@ -120,7 +121,10 @@ def _decoded(file: Any, encoding: str | None, name: str) -> Iterator[str]:
         chosen = next(filter(None, (encoding_of(p) for p in pieces if not p.isascii())), None)
         if chosen is None:
             raise _not_text(name)
-        yield from (line.decode(chosen, _MARK) for line in chain(sample, lines))
+        for line in chain(sample, lines):
+            # Exports get joined end to end, and UTF-8 is often valid GB18030, as other characters.
+            joined = chosen != "utf-8" and _is_valid(line, "utf-8") and _UTF_8_RUN.search(line)
+            yield line.decode("utf-8" if joined else chosen, _MARK)
 
 
 def _lines(data: io.BufferedReader, encoding: str, name: str) -> Iterator[str]:

@@ -269,6 +269,7 @@ def test_a_numbered_list_inside_a_note_is_no_row(save):
     ("content", "expected"),
     [
         ("id\ttext\nZY1\t腹痛\n张三发热\n\n三天\nZY2\t胃\n", ["ZY1"]),
+        ("id\ttext\nZY1\t腹痛\n共3例\nZY2\t胃\n", ["ZY1"]),
         ("id\ttext\nZY1\t腹痛\n体温\t38\nZY2\t胃\n", ["ZY1"]),
         ("id\ttext\tward\nZY1\t腹痛\n张三发热\t内科\nZY2\t胃\t内科\n", ["ZY1"]),
         ("text\tid\n张三腹痛\n发热\tZY1\n胃\tZY2\n", ["row 2", "ZY1"]),
@@ -290,6 +291,11 @@ def test_unclosed_quotes_are_parsed_a_few_times_each(save, monkeypatch):
     )
     items = read(save("a.csv", "id,text\n" + '1,a","b\n' * 8000))
     assert len(items) == 8000 and len(seen) < 3 * 8000
+
+
+def test_utf8_rows_appended_to_a_gbk_export(save):
+    content = ("id,text\n" + "1,患者腹痛\n" * 60).encode("gbk") + "2,患者发热\n".encode()
+    assert pairs(save("a.csv", content))[-2:] == [("1", "患者腹痛"), ("2", "患者发热")]
 
 
 def test_big5_and_cut_characters(save):
