@@ -95,7 +95,14 @@ class Fields:
     def mentions(self, doc: Doc, text: str) -> list[Mention]:
         spans = doc.ents if self.spans is None else list(doc.spans.get(self.spans, ()))
         places = [(span.start_char, span.end_char) for span in spans]
-        stored = (attribute.read(doc, places) for attribute in (ASSERTION, SECTION, DETAILS, CODES))
+        # To look for what no component has set would cost time for every entity.
+        names = {key[1] for key in doc.user_data if type(key) is tuple and len(key) == 4}
+        stored = (
+            attribute.read(doc, places)
+            if attribute.name in names or f"cner_{attribute.name}" in names
+            else [attribute.default()] * len(places)
+            for attribute in (ASSERTION, SECTION, DETAILS, CODES)
+        )
         mentions = []
         for span, (start, end), assertion, section, details, codes in zip(
             spans, places, *stored, strict=True

@@ -35,7 +35,9 @@ def _flat(batch: pa.RecordBatch) -> pa.RecordBatch:
     """Lists as JSON, for the formats whose cells hold one value. An empty list is no value."""
     columns = batch.columns
     for index, column in enumerate(columns):
-        if pa.types.is_nested(column.type):
+        if pa.types.is_list(column.type) and len(column.flatten()) == 0:
+            columns[index] = pa.nulls(len(column), pa.string())
+        elif pa.types.is_nested(column.type):
             cells = [as_json(value) if value else None for value in column.to_pylist()]
             columns[index] = pa.array(cells, pa.string())
     return pa.RecordBatch.from_arrays(columns, batch.schema.names)
@@ -45,10 +47,13 @@ def csv_rows(batch: pa.RecordBatch) -> bytes:
     """A leading apostrophe keeps a spreadsheet from running a cell as a formula."""
     from pyarrow import csv
 
-    columns = [
-        pc.replace_substring_regex(c, _FORMULA, r"'\1") if c.type == pa.string() else c
-        for c in _flat(batch).columns
-    ]
+    columns = _flat(batch).columns
+    texts = [i for i, c in enumerate(columns) if c.type == pa.string() and c.null_count < len(c)]
+    # All in one call, as each call compiles the pattern.
+    cells = pa.chunked_array([columns[index] for index in texts], pa.string()).combine_chunks()
+    cells = pc.replace_substring_regex(cells, _FORMULA, r"'\1")
+    for number, index in enumerate(texts):
+        columns[index] = cells.slice(number * len(batch), len(batch))
     # Text is always quoted, or an Excel that splits on semicolons could start a cell inside it.
     options = csv.WriteOptions(include_header=False, eol="\r\n")
     csv.write_csv(

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,8 +66,13 @@ class Columns:
     def _folded(self) -> set[str]:
         return {fold_name(readable(name)) for names in self._all for name in _each(names)}
 
+    @cached_property
+    def _longest(self) -> int:
+        """With room for padding. It spares the folding of notes in the search for a header."""
+        return max(map(len, self._folded)) + 60
+
     def includes(self, name: str) -> bool:
-        return fold_name(name) in self._folded
+        return len(name) <= self._longest and fold_name(name) in self._folded
 
     def find(self, names: Sequence[str], where: str) -> Indices:
         found = ((find_column(names, name, where) for name in _each(c)) for c in self._all)
@@ -258,21 +264,21 @@ class _Reader:
 def _below(header: Row, rows: Iterable[Row], table: Table, indices: Indices) -> Iterator[Row]:
     key = indices[1]
     used = [index for index in indices if index is not None]
+    read = itemgetter(*used)
+    names = read(header.cells)
     if table.separator:
         rows = aligned(rows, header, table.separator, key, {*used} - {key})
     for row in rows:
         cells = row.cells
         cells += [""] * (len(header.cells) - len(cells))
         # Paged reports repeat their header, and a header may be merged over two rows.
-        if row.fault or (
-            any(map(str.strip, cells)) and any(cells[i] != header.cells[i] for i in used)
-        ):
+        if row.fault or (read(cells) != names and any(map(str.strip, cells))):
             yield row
 
 
 def _item(row: Row, indices: Indices, place: str, number: int) -> Item:
     text, name, patient, *kept = ["" if index is None else row.cells[index] for index in indices]
-    unusable = next((cell for cell in (text, name, patient) if type(cell) is Unusable), None)
+    unusable = Unusable in (type(text), type(name), type(patient))
     name = str(name) if name.strip() and type(name) is not Unusable else place
     if row.fault:
         return Reject(name, place, row.fault)

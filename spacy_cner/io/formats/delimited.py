@@ -33,13 +33,16 @@ def _separator(
     if head and (declared := re.fullmatch(r"sep=(.)\s*", head[0])):
         return declared[1]
     marks = dict.fromkeys((usual or "\t") + SEPARATORS)
-    tables = {mark: [row for row in _rows(head, mark) if row.filled] for mark in marks}
-    if is_header:
-        headers = [
-            (row.filled, mark) for mark in marks for row in tables[mark] if is_header(row.cells)
-        ]
-        if headers:
-            return max(headers, key=lambda header: header[0] > 1)[1]
+    tables, alone = {}, None
+    for mark in marks:
+        tables[mark] = [row for row in _rows(head, mark) if any(map(str.strip, row.cells))]
+        for row in tables[mark]:
+            if is_header and is_header(row.cells):
+                if row.filled > 1:
+                    return mark
+                alone = alone or mark  # A table of one column, or a title that names a column.
+    if alone:
+        return alone
 
     def parted(mark: str) -> int:
         widths = Counter(len(row.cells) for row in tables[mark] if len(row.cells) > 1)
