@@ -12,6 +12,7 @@ import pytest
 import spacy
 from spacy.tokens import DocBin
 
+from spacy_cner.annotate.output import Output
 from spacy_cner.annotate.table import to_table
 from spacy_cner.corpus.docbin import read_docbin
 from spacy_cner.errors import CnerError
@@ -131,3 +132,24 @@ def test_plain_documents_and_typed_columns(host):
     assert to_table([]).schema == to_table([nlp("胃")]).schema
     with pytest.raises(CnerError, match="Keys found"):
         to_table([nlp("胃")], spans="nothing")
+
+
+def test_linkers_join_a_run_and_its_fingerprint(annotate, cli, write_notes, results, monkeypatch):
+    for name, row in {"a": "R10.4,腹痛", "b": "I10.0,高血压", "c": "I10.9,高血压"}.items():
+        Path("table.csv").write_text(row, "utf-8")
+        label = "SYMPTOM" if name == "a" else "DISEASE"
+        cli("cner", "linker", "table.csv", name, "--label", label)
+    source = write_notes([("1", "高血压，腹痛")])
+    with monkeypatch.context() as patch:
+        patch.setattr(Output, "remove_work", lambda self: None)
+        annotate(source, "out.jsonl", "--linker", "a", "--linker", "b")
+    assert [(e["code"], e["code_name"]) for e in results()[0]["ents"]] == [
+        ("I10.0", "高血压"),
+        ("R10.4", "腹痛"),
+    ]
+    said = annotate(source, "out.jsonl", "--linker", "a", "--linker", "c", status=1)
+    assert "another model or options" in said
+
+
+def test_a_pipeline_with_no_linker_is_no_linker(run, ruler):
+    assert "has no cner_linker" in run("out.csv", "--linker", ruler, status=1)

@@ -114,6 +114,22 @@ def test_odd_notes_and_columns(spark, ruler):
     assert [row[3] for row in rows] == [None, *causes, None]
 
 
+def test_details_codes_and_span_groups(spark, ruler, cli, tmp_path):
+    nlp = spacy.load(ruler)
+    nlp.get_pipe("entity_ruler").add_patterns([{"pattern": "CEA", "label": "LAB"}])
+    nlp.add_pipe("cner_values")
+    nlp.to_disk(tmp_path / "model")
+    (tmp_path / "icd.csv").write_text("I10.900,高血压\n", "utf-8")
+    cli("cner", "linker", tmp_path / "icd.csv", tmp_path / "icd")
+    notes = spark.sql("select '高血压，CEA 5.2ng/ml' as text")
+    found = annotate_dataframe(notes, tmp_path / "model", linkers=[tmp_path / "icd"])
+    disease, test = found.selectExpr("inline(ents)").collect()
+    assert (disease.code, disease.codes[0].name) == ("I10.900", "高血压")
+    assert (test.value, test.unit) == (5.2, "ng/mL")
+    (row,) = annotate_dataframe(notes, nlp, spans="values").collect()
+    assert [span.label for span in row.ents] == ["RESULT"]
+
+
 @pytest.mark.parametrize(
     ("columns", "message"),
     [
