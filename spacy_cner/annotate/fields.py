@@ -18,7 +18,7 @@ from spacy_cner.pipeline.values.keys import DETAIL_TYPES
 # An entity as a line of JSON Lines holds it. Offsets count characters, with an exclusive end.
 type Mention = dict[str, Any]
 
-_ARROW = {
+_ARROW: dict[object, pa.DataType] = {
     str: pa.string(),
     float: pa.float64(),
     bool: pa.bool_(),
@@ -132,7 +132,7 @@ class Fields:
         """Typed columns, with one for each detail. An attribute that is no string is JSON."""
         if self.attributes:
             mentions = [m | {c: _text(m[c]) for c in self.attribute_columns} for m in mentions]
-        columns = {}
+        columns: dict[str, pa.Array] = {}
         for field, array in zip(
             self._struct, pa.array(mentions, self._struct).flatten(), strict=True
         ):

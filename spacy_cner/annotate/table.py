@@ -50,7 +50,7 @@ def to_table(
         spans, context, (attributes,) if isinstance(attributes, str) else (*attributes,)
     )
     fields.check_attributes()
-    ents, records, keys = [], [], set()
+    ents, records, keys = [], [], set[str]()
     for item in docs:
         doc, record = (item, {}) if isinstance(item, Doc) else item
         ents.append(fields.mentions(doc, doc.text))

@@ -11,7 +11,9 @@ from spacy_cner.io.decoding import split_lines
 from spacy_cner.io.rows import Row
 
 _NUMBERS = re.compile(r"[\da-fA-F]+")
-_FOOTER = re.compile(r"```|\W*([合总共]计|总?共?\s*\d+\s*[条行例]|totals?\b|\d+ rows?\b)", re.I)
+_FOOTER = re.compile(
+    r"```|\W*([合总共]计|制表|导出|打印|总?共?\s*\d+\s*[条行例]|totals?\b|\d+ rows?\b)", re.I
+)
 
 
 def aligned(
@@ -26,7 +28,7 @@ def aligned(
     known: str | None = None  # The id of the last good row.
     held: Row | None = None  # A row waits until the next shows that it was whole.
     cause = None  # The held row's own fault.
-    unfinished = quotes_breaks = False
+    unfinished = quotes = False
     filled = (
         r for r in rows if r.fault or (any(map(str.strip, r.cells)) and r.cells != header.cells)
     )
@@ -39,14 +41,14 @@ def aligned(
         if not fault and not (named <= len(cells) <= width and not any(cells[len(header.cells) :])):
             fault = f"{len(cells)} cells under a header of {named}; is the text quoted?"
         if not fault:
-            is_piece = not quotes_breaks and _is_prose(name) and not _is_prose(known or name)
+            # A line of a note may have as many cells as a row, unless the file quotes its notes.
+            is_piece = not quotes and _is_prose(name) and (known or "")[-1:].isdecimal()
         elif key is None or len(cells) == 1:
             is_piece = len(cells) < named
         else:
             is_piece = not (_alike(name, known) if known else _is_code(name))
-        may_be_cut = named - 1 in texts and not quotes_breaks
         is_footer = following is None and _FOOTER.match(cells[0])
-        if is_piece and held and (held.fault or may_be_cut) and not is_footer:
+        if is_piece and held and (held.fault or named - 1 in texts) and not is_footer:
             cut = f"{cause or 'the text has a line break and no quotes'}, and goes on"
             held = _faulty(held, key, f"{cut} to row {row.number}")
             continue
@@ -58,7 +60,7 @@ def aligned(
             joined = f"rows {row.number} to {row.number + len(lines) - 1}"
             row = _faulty(row, key, f"two stray quotation marks seem to join {joined} into one")
         else:
-            known, quotes_breaks = name or known or "", quotes_breaks or len(lines) > 1
+            known, quotes = name or known or "", quotes or lines != [cells]
         unfinished = 0 in texts and len(cells) == 1 < named
         if held:
             yield held
@@ -76,7 +78,7 @@ def _is_code(cell: str, shortest: int = 1) -> bool:
 
 
 def _is_prose(cell: str) -> bool:
-    return not cell.isascii() and not re.search(r"\d\d$", cell)
+    return not cell.isascii() and not cell[-1].isdecimal()
 
 
 def _alike(one: str, other: str) -> bool:
@@ -89,7 +91,7 @@ def _alike(one: str, other: str) -> bool:
 def _lines(cells: list[str], separator: str) -> list[list[str]]:
     """The filled lines of a row, each split as if it had no quotes."""
     text = separator.join(cells)
-    if "\n" not in text and "\r" not in text:
+    if "\n" not in text and "\r" not in text and text.count(separator) < len(cells):
         return [cells]
     return [line.split(separator) for line in split_lines(text) if line.strip()]
 

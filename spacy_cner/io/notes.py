@@ -145,6 +145,10 @@ class _Reader:
     def folder(self, source: Source, files: list[tuple[str, Path | OSError]]) -> Iterator[Item]:
         """Every file of the format. The place of a note begins with its path in the folder."""
         kind = "text" if source.format == "lines" else source.format
+        if kind == "parquet":
+            if any(name.startswith("_delta_log/") for name, _ in files):
+                raise CnerError(f"{source} is a Delta table, whose files hold old rows. Use Spark.")
+            files = [file for file in files if "/_" not in f"/{file[0]}"]  # As Spark skips them.
         left_out = 0
         for name, path in files:
             try:
@@ -208,7 +212,7 @@ class _Reader:
             return any(map(columns.includes, cells)) and not columns.missing(find(tuple(cells)))
 
         left_out: list[tuple[Table, list[Row]]] = []
-        indices = None
+        first = text = 0  # The first sheet with the columns, and its column of texts.
         for table in read_tables(source, is_header, columns.includes):
             table, rows = table._replace(unit=prefix + table.unit), iter(table.rows)
             head = list(islice(rows, HEAD))
@@ -222,6 +226,8 @@ class _Reader:
                 headers, key=lambda r: (find(r.names or (*r.cells,))[1] is not None, r.filled > 1)
             )
             indices = find(header.names or tuple(header.cells))
+            if not first:
+                first, text = table.number, indices[0] or 0
             if indices[1] is None and not self.told_of_ids:
                 self.told_of_ids = True
                 source.notify(
@@ -236,15 +242,14 @@ class _Reader:
             for row, found in records:
                 self.rows = done + row.number
                 yield _item(row, found, table.place(row), self.rows)
-        if indices is None and left_out:
+        if left_out and not first:
             raise self._missing(left_out, where)
         for table, head in left_out:
-            # A cover sheet has less in a row than the table, or nothing where it has the text.
-            text, name = (indices or [0, None])[:2]
-            rows = (row for row in head if row.filled >= 1 + (name is not None))
-            if any("".join(row.cells[text:][:1]).strip() for row in rows):
-                place = prefix + table.name
-                yield Reject(place, place, "may hold notes, but has no header with the columns")
+            # A cover sheet comes first, and has no row with a cell where the table has its text.
+            rows = (row for row in head if row.filled > 1)
+            if table.number > first or any(any(row.cells[text : text + 1]) for row in rows):
+                place = f"{prefix}sheet {table.number}"
+                yield Reject(place, place, "has no header with the columns; add one, or hide it")
             else:
                 source.notify(
                     f"{source}: sheet {table.number} lacks the columns, and was left out."

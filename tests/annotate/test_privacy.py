@@ -103,7 +103,7 @@ def test_sheets_named_after_patients(fail):
     book.create_sheet(NAME).append([NOTE])
     book.create_sheet(NUMBER).sheet_state = "hidden"
     book.save("a.xlsx")
-    assert "sheet 3 is hidden" in fail("a.xlsx")
+    assert "sheet 3 is hidden" in fail("a.xlsx", status=3)
 
 
 @Language.factory("breaks", default_config={"how": ""})

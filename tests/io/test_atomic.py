@@ -65,6 +65,14 @@ def test_forbidden_is_not_missing(tmp_path, check):
         check(tmp_path / "closed/a")
 
 
+def test_a_command_says_that_it_may_not_read(cli, tmp_path):
+    (tmp_path / "closed").mkdir()
+    arguments = ["cner", "annotate", "model", tmp_path / "closed/a.csv", tmp_path / "out.csv"]
+    assert "Permission denied" not in cli(*arguments, status=1)
+    with forbidden(tmp_path / "closed"):
+        assert "Permission denied" in cli(*arguments, status=1)
+
+
 @contextmanager
 def forbidden(folder):
     if os.name != "posix":

@@ -280,6 +280,12 @@ def test_half_a_note_is_neither_a_note_nor_an_id(save, content, expected):
     assert pairs(save("a.tsv", content)) == [*((name, None) for name in expected), ("ZY2", "胃")]
 
 
+@pytest.mark.parametrize("ids", [["Tom", "张三", "李四"], ["ZY1", "门诊2", "7"]])
+def test_ids_of_several_kinds_are_ids(save, ids):
+    notes = [(name, "腹痛") for name in ids]
+    assert pairs(save("a.csv", table([("id", "text"), *notes]))) == notes
+
+
 def test_a_total_under_the_table_spoils_no_note(save):
     assert pairs(save("a.csv", "id,text\n1,胃\n共1条\n")) == [("1", "胃"), ("row 3", None)]
 
@@ -333,8 +339,12 @@ def test_a_folder_of_parquet_parts(save, tmp_path):
     notes = pa.table({"id": ["1", "1"], "text": ["胃", "腹痛"], "科室": ["内", "外"]})
     pq.write_to_dataset(notes, tmp_path / "in", ["科室"])
     save("in/_SUCCESS", "")
+    save("in/_temporary/0.parquet", "unfinished")
     found = [(n.text, n.row, n.kept) for n in read(tmp_path / "in", keep=("科室",))]
     assert found == [("胃", 1, ("内",)), ("腹痛", 2, ("外",))]
+    save("in/_delta_log/0.json", "{}")
+    with pytest.raises(CnerError, match="Delta table"):
+        read(tmp_path / "in")
 
 
 UUID = uuid.UUID(int=2**100 + 7)
@@ -360,7 +370,7 @@ def test_parquet_ids_as_the_user_sees_them(tmp_path, column, shown):
     [
         """<html><style>td {color: red}</style><table><tr><td colspan=2>导出</td></tr>
         <tr><th>id<th>text<tr><td rowspan="2">007</td><td>血糖&lt;3.9<br>腹痛</td></tr>
-        <tr><td>\n<span>胃</span></td></tr></table>""",
+        <tr><td>\n<style>p {}</style>胃</td></tr></table>""",
         """<?xml version="1.0"?><Workbook><Worksheet><Table>
         <Row><Cell><Data>id</Data></Cell><Cell ss:Index="3"><Data>text</Data></Cell></Row>
         <Row><Cell ss:MergeDown="1"><Data>007</Data></Cell><Cell/>
@@ -422,7 +432,7 @@ def test_number_formats(tmp_path, number_format, shown):
 def test_errors_formulas_and_sheets_with_no_header(tmp_path):
     first = [["id", "text", "x"], [1, "=C1&C1"], [2, "#N/A"], [3, "胃", "#N/A"], ["#REF!", "胃"]]
     found = pairs(workbook(tmp_path / "a.xlsx", first, [[5, "腹痛"]]))
-    assert found == [("1", None), ("2", None), ("3", "胃"), ("S1 row 5", None), ("S2", None)]
+    assert found == [("1", None), ("2", None), ("3", "胃"), ("S1 row 5", None), ("sheet 2", None)]
 
 
 def test_xls_errors_merges_and_hidden_sheets(tmp_path):

@@ -64,7 +64,7 @@ class _Parser(HTMLParser):
             self.depth = max(self.depth - 1, 0)
 
     def handle_data(self, data: str) -> None:
-        if self.cell is not None and self.lasttag not in ("style", "script"):
+        if self.cell is not None and self.cdata_elem not in ("style", "script"):
             self.cell.append(data)
 
     def end_cell(self) -> None:

@@ -60,6 +60,7 @@ def _document(lines: Iterator[str], source: Source) -> Any:
 
 def _records(document: Any) -> list[Any] | None:
     """The objects in an array or in any of pandas' layouts. None for a single record."""
+    columns = list(document.values()) if isinstance(document, dict) else []
     match document:
         case list():
             return document
@@ -70,9 +71,9 @@ def _records(document: Any) -> list[Any] | None:
             return [row and dict(zip(map(str, names), row, strict=True)) for row in fitting]
         case {"schema": dict(), "data": list(records)}:
             return records
-        case dict() if len(document) == 1 and _all(dict, *document.values()):
-            return next(iter(document.values()))  # As Navicat's {"RECORDS": [...]}.
-        case dict() if _all(list, columns := list(document.values())):
+        case dict() if len(document) == 1 and _all(dict, columns[0]):
+            return columns[0]  # As Navicat's {"RECORDS": [...]}.
+        case dict() if _all(list, columns):
             return _transposed({name: dict(enumerate(cells)) for name, cells in document.items()})
         case dict() if _all(dict, columns):
             # By default pandas writes {column: {row: cell}}, and on request {row: {column: cell}}.
