@@ -22,6 +22,8 @@ class DateScopes:
         self._after_own = compile(patterns.AFTER_OWN_DATE)
         self._before_row = compile(patterns.BEFORE_ROW_DATE)
         self._after_row = compile(patterns.AFTER_ROW_DATE)
+        self._before_said = compile(patterns.BEFORE_SAID_DATE)
+        self._after_said = compile(patterns.AFTER_SAID_DATE)
         self._reports = compile(patterns.REPORTS)
         self._after_date = compile(patterns.AFTER_DATE)
         self._clause_ends = compile(patterns.CLAUSE_ENDS)
@@ -63,17 +65,18 @@ class DateScopes:
                 self._govern(text, date, start, mentions[first:last])
 
     def _own_date_end(self, text: str, date: Value, mention: Mention) -> int | None:
-        """Return where the entity's own date ends, if it follows in brackets or ends the row."""
+        """Return where the date ends, if it is the own date of the entity before it."""
         if date.start < mention.end:
             return date.end
         if self._before_own.fullmatch(text, mention.reach, date.start):
             found = self._after_own.match(text, date.end)
             return found.end() if found else None
-        if mention.reach > mention.end and self._before_row.fullmatch(
-            text, mention.reach, date.start
-        ):
-            return date.end if self._after_row.match(text, date.end) else None
-        return None
+        if mention.reach > mention.end:
+            before, after = self._before_row, self._after_row
+        else:
+            before, after = self._before_said, self._after_said
+        fits = before.fullmatch(text, mention.reach, date.start) and after.match(text, date.end)
+        return date.end if fits else None
 
     def _opens(self, text: str, date: Value) -> bool:
         """Whether a date that is followed by punctuation heads what comes after it."""

@@ -23,7 +23,7 @@ _PART = "[ ,]?"
 TNM = rf"""
     (?P<prefix>(?:yr|ry|[yra])?[cpu]?){SPACE}
     t(?P<t>is|[xo0a]|[1-4](?:mi|[a-d][12]?)?)(?P<multiple>\(m\))?{_PART}
-    (?P<n_prefix>[cp]?)n(?P<n>[xo0]|[1-3](?:mi|[a-c])?)(?P<nodes>\((?:sn|i[+-])\))?
+    (?P<n_prefix>[cp]?)n(?P<n>[xo0+]|[1-3](?:mi|[a-c])?)(?P<nodes>\((?:sn|i[+-])\))?
     (?:{_PART}(?P<m_prefix>[cp]?)m(?P<m>[xo0]|1(?:[a-d](?![a-z]))?))?
 """
 
@@ -32,7 +32,8 @@ _SUBSTAGE = "(?:[ ]?[a-c][1-3]?)?"
 STAGE = rf"""(?<![第~-])(?:
     (?:{_ROMAN}|(?<![a-z])[0-5一二三四]){_SUBSTAGE}{SPACE}期
     (?!间|待|临床|试验|研究|愈合|缝合|吻合|手术|修复|切除|重建|[/、]?甲)
-  | (?:(?<=分期)|(?<=分期[:为 ])|(?<=stage[ ])){_ROMAN}{_SUBSTAGE}(?![a-z\d级度型])
+  | (?:(?<=分期)|(?<=分期[:为 ])|(?<=stage[ ])|(?<=m[01x])|(?<=m[01x][ ,(]))
+    {_ROMAN}{_SUBSTAGE}(?![a-z\d级度型])
 )"""
 STAGE_NUMERALS = {"0": "0"} | {
     form: roman

@@ -9,6 +9,7 @@ from spacy_cner.pipeline.values.vocabulary import Vocabulary
 
 _MAX_LIST = 12
 _MAX_SENTENCE = 300
+_KEYS = {"DURATION": "duration", "SIZE": "size_mm", "TNM": "tnm", "STAGE": "stage"}
 
 
 class Findings:
@@ -42,7 +43,7 @@ class Findings:
                 owners = self._of_stage(
                     text, value, earlier, following, values[i - 1] if i else None
                 )
-            key = next(iter(value.details))
+            key = _KEYS[value.label]
             if owners:
                 value.give(*[owner for owner in owners if key not in owner.details])
 

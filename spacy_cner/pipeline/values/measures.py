@@ -70,7 +70,8 @@ class Measures:
             if unit := value.details.get("unit"):
                 fits = unit in vital_patterns.VITAL_SIGNS[sign][1]
             else:
-                fits = not name.isascii() or bool(self._plain_vital_sign.fullmatch(found[0]))
+                plain = not name.isascii() or self._plain_vital_sign.fullmatch(found[0])
+                fits = bool(plain) and text[start - 1 : start] not in ("高", "低")  # 高血压10
             if not fits or text.startswith(("/", "\\"), value.end):
                 return None
         else:

@@ -32,6 +32,8 @@ def number_of(text: str) -> float | None:
 
 def qualify(text: str, value: Value) -> Value:
     """Add to the details what the words around the value say: 约, 左右, <, 以上."""
+    if not value.details and value.label != "RESULT":  # a range, which gives no number to qualify
+        return value
     start, end = value.start, value.end
     if text[start - 1 : start] in patterns.QUALIFIER_ENDS and (
         before := _QUALIFIER_BEFORE.search(text, max(0, start - 5), start)

@@ -80,6 +80,9 @@ AFTER_OWN_DATE = r"(?:[ ]\d\d?:\d\d)?[^()\d]{0,12}[)\]]"
 # Between a result and the date at the end of its row, and after that date.
 BEFORE_ROW_DATE = r"[ ]|(?:\t[^\t\n]{0,20}){0,4}\t"
 AFTER_ROW_DATE = r"(?:[ ]?\d\d?:\d\d(?::\d\d)?)?(?:(?:\t[^\t\n\d]{0,20}){0,4}(?:\n|\Z))"
+# 阑尾切除术于2017年完成, and 胸部CT 2020-3-16示.
+BEFORE_SAID_DATE = "[ 于]?"
+AFTER_SAID_DATE = r"[ ]?(?:完成|[提显]?示|回报|报告)"
 REPORTS = r"[ ,]?(?:结果|检查)?(?:[提显]?示|回报|报告|:|见)"
 AFTER_DATE = r"(?:[ ]?\d\d?:\d\d(?::\d\d)?)?[ ,:)\]\n\t]{0,3}" + (
     "(?:术后|入院后|再次?|[^,。;后术]{0,16}+术[前后](?=新?辅助|第|首|[放化]疗|复查))?"
@@ -109,5 +112,5 @@ OTHER_EVENTS = {
 WITHIN_PANEL = r"[^\d复前后]{0,14}"
 
 BEFORE_DURATION = rf"""[{QUOTES})]?
-    (?:病史|史|症状|不适|反复|间断|发作|已经?|有|持续|约|近|达|长达|[ :(]){{0,4}}"""
+    (?:病史|史|确诊|症状|不适|反复|间断|发作|已经?|有|持续|约|近|达|长达|[ :(]){{0,4}}"""
 PROBLEM_JOINER = "[、及和与并]|伴有?|合并"

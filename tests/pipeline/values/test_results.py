@@ -38,6 +38,10 @@ KEYS = "approximate comparator value unit flag"
         ("{T HGB} 40+，{T 心率}80次 /分", "~ 40 | 80 /min"),
         ("{T AFP}：（3.14）1423ng/ml", "1423 ng/mL"),
         ("{T 管型}12个/视野", "12"),
+        ("{T 肌酐} 88 μmol / L", "88 μmol/L"),
+        ("{T 肌酐}：132↑ μmol/L（57-97）", "132 μmol/L high"),
+        ("{T PSA} 4.5ng/ml（正常<4），{T CEA} 8（正常0-5）", "4.5 ng/mL | 8"),
+        ("{T CEA}由术前的35ng/ml降至术后4.2ng/ml", "4.2 ng/mL"),
         ("{T 肌酐}88xyz/l", "88"),
     ],
 )
