@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from spacy_cner.linking.words import IMPLIED, Floats, Ints, Texts
+from spacy_cner.linking.words import Floats, Ints, Texts
+from spacy_cner.network.kernels.simd import kernel
 
 MEASURES = (
     "matched",  # the weight of the mention's units that the name has
@@ -17,7 +18,7 @@ MEASURES = (
     "nearby",  # its unmatched weight in the clauses that hold a match
     "jumps",  # neighbours in the name that are not so in the mention
     "turns",  # those of them that are in the other order
-    "crossings",  # those of them that are in different clauses
+    "crossings",  # neighbours that only the mention has in different clauses
     "implied",  # units matched by a narrower word
     "negated",  # matches that follow an unmatched 非, 无, 不 or 未
     "first_missing",
@@ -30,6 +31,9 @@ MEASURES = (
 )
 _WIDTH = len(MEASURES)
 _NEGATIONS = tuple(map(ord, "非无不未"))
+# For what runs once a pair and allocates nothing: counting references to an alignment's many
+# arrays would take longer than the work.
+uncounted = njit(_nrt=False)
 
 
 class Alignment(NamedTuple):
@@ -80,13 +84,13 @@ def align(mentions: Texts, names: Texts, rows: Ints, forms: Ints) -> Alignment:
     return found
 
 
-@njit(cache=True)
+@njit(inline="always")
 def places_of(found: Alignment, pair: int) -> Ints:
     form, start = found.forms[pair], found.starts[pair]
     return found.places[start : start + found.names.starts[form + 1] - found.names.starts[form]]
 
 
-@njit(cache=True)
+@uncounted
 def fill_credits(found: Alignment, pair: int, credits: Floats) -> None:
     """Say how far the name accounts for each written unit of the mention, from 0 to 1."""
     row = found.rows[pair]
@@ -96,11 +100,14 @@ def fill_credits(found: Alignment, pair: int, credits: Floats) -> None:
     for place in places_of(found, pair):
         if place >= 0:
             source = found.mentions.sources[first + place]
-            credits[source] = max(credits[source], 1 if source == place else IMPLIED)
+            share = 1 if source == place else found.mentions.weights[first + place]
+            credits[source] = max(credits[source], share)
 
 
-@njit(cache=True)
-def _match(name: Ints, mention: Ints, sources: Ints, places: Ints, used: Floats) -> None:
+@uncounted
+def _match(
+    name: Ints, mention: Ints, sources: Ints, clauses: Ints, places: Ints, used: Floats
+) -> None:
     for j in range(len(mention)):
         used[j] = 0
     anchor = -1
@@ -120,9 +127,10 @@ def _match(name: Ints, mention: Ints, sources: Ints, places: Ints, used: Floats)
                 ):
                     length += 1
                 if length:
-                    # Of runs as long, a written one, and then the nearest to the first run.
+                    # Of runs as long: one in the first run's clause, a written one, the nearest.
                     distance = abs(sources[j] - anchor) if anchor >= 0 else 0
                     merit = length - 0.3 * (sources[j] != j) - 0.001 * distance
+                    merit -= 0.35 * (anchor >= 0 and clauses[j] != clauses[anchor])
                     if merit > best:
                         best, best_i, best_j, best_length = merit, i, j, length
         if not best_length:
@@ -133,7 +141,7 @@ def _match(name: Ints, mention: Ints, sources: Ints, places: Ints, used: Floats)
             anchor = sources[best_j]
 
 
-@njit(cache=True)
+@kernel
 def _align(found: Alignment, credits: Floats) -> None:
     mentions, names = found.mentions, found.names
     for pair in range(len(found.rows)):
@@ -142,11 +150,11 @@ def _align(found: Alignment, credits: Floats) -> None:
         sources, clauses = mentions.sources[a:b], mentions.clauses[a:b]
         c, d = names.starts[found.forms[pair]], names.starts[found.forms[pair] + 1]
         places = places_of(found, pair)
-        _match(names.units[c:d], units, sources, places, credits)
+        _match(names.units[c:d], units, sources, clauses, places, credits)
         fill_credits(found, pair, credits)
 
         name_weight = missing = worst = jumps = turns = crossings = implied = negated = 0.0
-        first, last, previous = b - a, -1, -1
+        first, last, previous, clause = b - a, -1, -1, -1
         for i in range(d - c):
             weight = names.weights[c + i]
             name_weight += weight
@@ -165,8 +173,9 @@ def _align(found: Alignment, credits: Floats) -> None:
                     between += weights[j]
                 jumps += at < previous or between > 0.5
                 turns += at < previous
-                crossings += clauses[at] != clauses[previous]
+                crossings += clauses[at] != clauses[previous] and clause == names.clauses[c + i]
             first, last, previous = min(first, at), max(last, at), at
+            clause = names.clauses[c + i]
 
         mention_weight = matched = skipped = nearby = before = after = 0.0
         for j in range(b - a):

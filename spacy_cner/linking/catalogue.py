@@ -11,12 +11,24 @@ from scipy.sparse import csr_array
 from spacy_cner.linking.alignment import Alignment, align
 from spacy_cner.linking.codes import MAX_LENGTH, Concept, is_morphology
 from spacy_cner.linking.likeness import gains_of
-from spacy_cner.linking.search import Grams, Index, best_of, grams_of, top_product
-from spacy_cner.linking.words import WEAK, Floats, Ints, Texts, Words, characters, clean, unit_of
+from spacy_cner.linking.search import Grams, Index, best_of, grams_of
+from spacy_cner.linking.words import (
+    WEAK,
+    Floats,
+    Ints,
+    Texts,
+    Words,
+    characters,
+    clean,
+    folded,
+    unit_of,
+)
 
-ROUNDS, HINTED_ROUNDS, CONTAINED = (40, 16, 10, 6), (24, 8), 24
+ROUNDS, HINTED_ROUNDS, CONTAINED = (26, 12, 8), (14,), 14
 # 心房颤动[心房纤颤] and 经皮肾镜碎石术(pcnl) each end in another name for the whole.
-_ALIAS = re.compile(r"(.{2,})(?:\[([^\[\]]{3,})\]|\(([a-z]{3,})\))")
+_ALIAS = re.compile(r"(.{2,})(?:\[([^\[\]]{2,})\]|\(([a-z]{3,})\))")
+# A code, which is often another table's, or a TNM stage.
+_NOT_WORDS = re.compile(r"[a-z]?\d\d\.\d{3,4}(?:x\d+)?|y?[cpr]?t[\dx][a-d]?n[\dx][a-c]?m[\dx]")
 _CODE_PARTS = re.compile(r"\.(\d)"), re.compile(r"(\d\d?)$")
 
 
@@ -49,9 +61,9 @@ class Candidates(NamedTuple):
 def _forms(name: str) -> list[str]:
     if not (found := _ALIAS.fullmatch(name)):
         return [name]
-    # In 痛风[石性关节] a short bracket stands for only a part of the name.
+    # In 脾囊肿袋形缝术[造袋术] the bracket stands for only the last word.
     aliases = (found[2] or found[3]).split("/")
-    return [found[1], *(a for a in aliases if a.isascii() or 2 * len(a) > len(found[1]))]
+    return [found[1], *(a for a in aliases if a[-1:] != "术" or 2 * len(a) > len(found[1]))]
 
 
 class Catalogue:
@@ -66,12 +78,9 @@ class Catalogue:
         read = words.read(texts), characters(texts)
         self._counts = [np.unique(each.units, return_counts=True) for each in read]
         self.form_words, self.form_characters = (
-            self._weighed(each, kind, bracketed=WEAK) for kind, each in enumerate(read)
+            self._weighed(each, kind, named=True) for kind, each in enumerate(read)
         )
         self.index = Index(grams_of(self.form_words, self.form_characters))
-        # Scores the share of a name that a mention holds, so that short names are found too.
-        shares = self.index.texts**2
-        self._contained = shares.T.tocsr()
         self.morphology = np.array([is_morphology(row.code) for row in concepts], np.int64)
         # ICD-10's category and subcategory are 3 and 5 characters; ICD-9-CM-3's are 2 and 4 or 5.
         self.groups = np.array(
@@ -90,7 +99,7 @@ class Catalogue:
         ]
         return np.array(shapes, np.float32)
 
-    def _weighed(self, texts: Texts, kind: int, bracketed: float) -> Texts:
+    def _weighed(self, texts: Texts, kind: int, named: bool) -> Texts:
         """Rare units weigh more. The smoothing makes a table of a few rows weigh all alike."""
         units, counts = self._counts[kind]
         at = np.minimum(units.searchsorted(texts.units), len(units) - 1)
@@ -99,13 +108,14 @@ class Catalogue:
         if kind == 0:
             weights *= np.where(texts.units >= 0x110000, 1.4, 1)
             weights[np.isin(texts.units, self.words.weak)] = WEAK
-        weights *= np.where(texts.weights > 0, 1, bracketed)
+            weights[np.isin(texts.units, self.words.details)] = 0.8 if named else WEAK
+        weights *= np.where(texts.weights > 0, 1, WEAK if named else 0.7)  # brackets
         return texts._replace(weights=weights.astype(np.float32))
 
     def read(self, mentions: Sequence[str]) -> Mentions:
-        texts = [clean(mention)[:MAX_LENGTH] for mention in mentions]
-        words = self.words.with_implied(self._weighed(self.words.read(texts), 0, bracketed=0.7))
-        chars = self._weighed(characters(texts), 1, bracketed=0.7)
+        texts = [clean(_NOT_WORDS.sub(",", folded(mention)))[:MAX_LENGTH] for mention in mentions]
+        words = self.words.with_implied(self._weighed(self.words.read(texts), 0, named=False))
+        chars = self._weighed(characters(texts), 1, named=False)
         return Mentions(words, chars, grams_of(words, chars))
 
     def search(
@@ -117,7 +127,7 @@ class Catalogue:
         found only through these, or only for lying within the mention, has a cosine near 0.
         """
         queries = self.index.vectors(mentions.grams)
-        others = top_product(queries.sign(), self._contained, CONTAINED)
+        others = self.index.within(queries, CONTAINED)
         if hints is not None:
             hinted = (queries + hints * (0.1 * self.index.idf)).tocsr()
             others += self.index.search(hinted, HINTED_ROUNDS)

@@ -7,17 +7,17 @@ heads: a logistic one for whether a name is right, and a softmax one for which n
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
-from spacy_cner.linking.alignment import Alignment, fill_credits, places_of
+from spacy_cner.linking.alignment import Alignment, fill_credits, places_of, uncounted
 from spacy_cner.linking.catalogue import Candidates
 from spacy_cner.linking.likeness import cover
 from spacy_cner.linking.words import Floats, Ints
+from spacy_cner.network.kernels.simd import kernel
 
 SIZE = 1 << 21
 HEADS = 2
 BIAS = -4.0  # of the logistic head, as few candidates are right
-EPOCHS, RATES = 3, (0.05, 0.08)
+EPOCHS, RATES = 2, (0.09, 0.13)
 _PARTS = 4  # groups of features: measures, identity, words and characters
 _MOST = 8192  # features of one pair, which texts of MAX_LENGTH characters cannot reach
 _CROSSED = 12  # units of each kind that are crossed with others
@@ -26,23 +26,23 @@ _STEPS = np.array([1, 2, 10, 10, 3, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2], np.float32
 type Described = tuple[Alignment, Alignment, Ints]
 
 
-def _described(found: Candidates) -> Described:
+def _described(found: Candidates, covering: Floats) -> Described:
     """The alignments, and each pair's traits: its code groups and name, then measures in steps."""
     words, chars = found.words, found.characters
     measures = [
         words.measures[:, : len(_STEPS)] * _STEPS,
         chars.measures[:, :9] * _STEPS[:9],
-        cover(words, chars, found.layers) * np.array([1, 1, 2, 1], np.float32),
+        covering * np.array([1, 1, 2, 1], np.float32),
         found.cosines * 10,
     ]
     steps = np.clip(np.ceil(np.column_stack(measures)), -12, 12).astype(np.int64)
     return words, chars, np.column_stack([found.groups, steps])
 
 
-def score(weights: Floats, found: Candidates) -> Floats:
+def score(weights: Floats, found: Candidates, covering: Floats) -> Floats:
     """What each group of features adds to each head: (pairs, HEADS, groups)."""
     scores = np.zeros((len(found.names), HEADS, _PARTS), np.float32)
-    _score(weights, _described(found), scores)
+    _score(weights, _described(found, covering), scores)
     return scores
 
 
@@ -54,7 +54,7 @@ def train(folds: Sequence[Candidates], right: Sequence[Floats]) -> Floats:
     shape = SIZE, (len(folds) + 1) * HEADS
     weights, squares = np.zeros(shape, np.float32), np.full(shape, 0.3, np.float32)
     rates = np.tile(np.array(RATES, np.float32), len(folds) + 1)
-    described = [_described(found) for found in folds]
+    described = [_described(f, cover(f.words, f.characters, f.layers)) for f in folds]
     bounds = [words.bounds() for words, *_ in described]
     order = [(fold, row) for fold, each in enumerate(bounds) for row in range(len(each) - 1)]
     random = np.random.default_rng(0)
@@ -65,13 +65,13 @@ def train(folds: Sequence[Candidates], right: Sequence[Floats]) -> Floats:
     return weights.reshape(SIZE, -1, HEADS)
 
 
-@njit(cache=True)
+@uncounted
 def _mix(a: int, b: int) -> int:
     mixed = (a * 1_000_003 + b) * -0x61C8864680B583EB
     return mixed ^ (mixed >> 29)
 
 
-@njit(cache=True)
+@uncounted
 def _identify(
     words: Alignment, characters: Alignment, pair: int, traits: Ints, out: Ints, n: int
 ) -> int:
@@ -90,7 +90,7 @@ def _identify(
     return n
 
 
-@njit(cache=True)
+@uncounted
 def _contrast(
     found: Alignment, pair: int, group: int, salt: int, out: Ints, n: int, credits: Floats
 ) -> int:
@@ -139,7 +139,7 @@ def _contrast(
     return n + 4
 
 
-@njit(cache=True)
+@uncounted
 def _features(
     described: Described, pair: int, part: int, out: Ints, n: int, credits: Floats
 ) -> int:
@@ -160,7 +160,7 @@ def _features(
     return end
 
 
-@njit(cache=True)
+@kernel
 def _score(weights: Floats, described: Described, scores: Floats) -> None:
     out, credits = np.empty(_MOST, np.int64), np.empty(_MOST, np.float32)
     for pair in range(len(scores)):
@@ -172,7 +172,7 @@ def _score(weights: Floats, described: Described, scores: Floats) -> None:
             scores[pair, 0, part], scores[pair, 1, part] = logistic, softmax
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel
 def _learn(
     weights: Floats,
     squares: Floats,

@@ -1,11 +1,11 @@
 """Linking with nothing learned: the few names that together say most of a mention, and no more."""
 
 import numpy as np
-from numba import njit
 from scipy.special import expit
 
 from spacy_cner.linking.alignment import Alignment, fill_credits
 from spacy_cner.linking.words import Floats, Ints
+from spacy_cner.network.kernels.simd import kernel
 
 # What counts against a name, in the weight of a common word.
 _COSTS = {
@@ -14,7 +14,7 @@ _COSTS = {
     "skipped": 0.05,
     "jumps": 0.2,
     "turns": 0.2,
-    "crossings": 0.7,
+    "crossings": 1.5,
     "negated": 2,
 }
 _LEAST_GAIN = 0.6  # of a name after the first
@@ -35,16 +35,17 @@ def chances_of(words: Alignment, characters: Alignment, covering: Floats) -> Flo
     contradicts = says_more & (words.measure("nearby") > 0.5)  # as 1型糖尿病 does 2型糖尿病
     same = (words.measure("share_matched") > 0.999) & (characters.measure("missing") == 0)
     return expit(
-        (turn > 0)
+        np.where(turn > 0, 0.7, -1)
         - 0.5 * (turn > 1)
         + 1.2 * np.minimum(lead, 1)
         + same
         - 0.4 * np.log1p(unexplained)
-        - 0.7 * says_more
-        - 0.7 * contradicts
+        - says_more
+        - 0.5 * contradicts
         - 5 * words.measure("share_missing")
-        - characters.measure("share_missing")
-        - 0.3 * words.measure("jumps")
+        - 0.5 * characters.measure("share_missing")
+        - 0.3 * words.measure("jumps") * (1 + (turn > 1))
+        - 0.5 * words.measure("crossings")
         - 3 * words.measure("negated")
     )
 
@@ -65,7 +66,7 @@ def cover(words: Alignment, characters: Alignment, layers: Ints) -> Floats:
     return found
 
 
-@njit(cache=True)
+@kernel
 def _cover(words: Alignment, bounds: Ints, costs: Floats, layers: Ints, found: Floats) -> None:
     mentions = words.mentions
     for row in range(len(bounds) - 1):

@@ -7,11 +7,13 @@ from scipy.sparse import csr_array, diags_array
 
 from spacy_cner.linking.catalogue import Candidates, Catalogue, Mentions
 from spacy_cner.linking.codes import Pair
-from spacy_cner.linking.search import Index, top_product, values_at
+from spacy_cner.linking.likeness import cover
+from spacy_cner.linking.search import Index, ranks_of, top_product, values_at
 from spacy_cner.linking.words import Floats
 
 NEIGHBOURS = (20, 6, 4)
 RECALLED = 14  # candidates from each kind of evidence
+KEPT = 36  # of all the candidates
 
 
 def answers_of(pairs: Sequence[Pair], names: int) -> csr_array:
@@ -75,7 +77,8 @@ class Memory:
         candidates = catalogue.compare(mentions, found)
 
         rows, names = candidates.rows, candidates.names
-        features = [values_at(each, rows, names) for each in (*evidence, votes @ self._answers)]
+        evidence += [votes @ self._answers, _shares(near**16) @ self._answers]
+        features = [values_at(each, rows, names) for each in evidence]
         best = near.max(1).toarray()[rows]
         features += [best, best - features[0], self._counts[names]]
         for groups, answers in self._levels:
@@ -83,7 +86,14 @@ class Memory:
                 features.append(values_at(each, rows, groups[names]))
             features += [answers.sum(0)[groups[names]], np.bincount(groups)[groups[names]]]
         features += self._excuses(candidates, added)
-        return candidates, np.column_stack(features).astype(np.float32)
+        nearest, likeliest, _, central, *_ = features
+        words = candidates.words
+        lead = cover(words, candidates.characters, candidates.layers)[:, 2]
+        excused = words.measure("missing") - features[-3]
+        promise = np.minimum(lead, 0) - 3 * words.measure("share_missing") + 1.5 * excused
+        promise += 2 * nearest + 4 * likeliest + 2 * central + 0.3 * np.log1p(self._counts[names])
+        kept = np.flatnonzero(ranks_of(rows, promise) < KEPT)
+        return candidates.take(kept), np.array([f[kept] for f in features], np.float32).T
 
     def _excuses(self, candidates: Candidates, added: csr_array) -> list[Floats]:
         """How far coders added, to such mentions, the words of a name that this one lacks."""

@@ -22,7 +22,7 @@ _DOUBT = 0.25  # how many past codings of the very same words the model's own op
 class NameLinker:
     """Without a ranker, the pairs decide only the mentions that they hold word for word."""
 
-    threshold = 0.4
+    threshold = 0.35
 
     def __init__(
         self, catalogue: Catalogue, pairs: Sequence[Pair] = (), ranker: Ranker | None = None

@@ -31,14 +31,14 @@ def short_list(
     catalogue: Catalogue, memory: Memory, weights: Floats, found: Candidates, recalled: Floats
 ) -> tuple[Candidates, Floats]:
     """The candidates that the linear model or the formula likes, and their features."""
-    parts = differences.score(weights, found)
+    covering = cover(found.words, found.characters, found.layers)
+    parts = differences.score(weights, found, covering)
     logistic, softmax = parts.sum(2).T
     rows = found.rows
     best = best_of(rows, softmax)[np.unique(rows, return_inverse=True)[1]]
     shares = np.exp(softmax - softmax[best])
     shares /= np.bincount(rows, shares)[rows]
     ranks = ranks_of(rows, logistic + softmax)
-    covering = cover(found.words, found.characters, found.layers)
     likeness = chances_of(found.words, found.characters, covering)
     kept = np.flatnonzero((ranks < SHORT_LIST) | (covering[:, 0] > 0) | (likeness > 0.1))
     features = [
@@ -49,9 +49,8 @@ def short_list(
     chances = (expit(logistic + differences.BIAS) + shares)[kept] / 2
     found = found.take(kept)
     standing = rivals_of(found, chances, memory.together), catalogue.shapes[found.names]
-    return found, np.column_stack([*(each[kept] for each in features), *standing]).astype(
-        np.float32
-    )
+    columns = [*(each[kept] for each in features), *standing]
+    return found, np.column_stack([each.astype(np.float32) for each in columns])
 
 
 class _Lesson(NamedTuple):

@@ -1,13 +1,13 @@
 """How a candidate stands among the others of its mention, given a first probability for each."""
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
 from spacy_cner.linking.alignment import Alignment, fill_credits
 from spacy_cner.linking.catalogue import Candidates
 from spacy_cner.linking.search import values_at
 from spacy_cner.linking.words import Floats, Ints
+from spacy_cner.network.kernels.simd import kernel
 
 _WIDTH = 17
 
@@ -24,7 +24,7 @@ def rivals_of(candidates: Candidates, chances: Floats, together: csr_array) -> F
     return np.column_stack([found, values_at(likely @ together, words.rows, names)])
 
 
-@njit(cache=True)
+@kernel
 def _rivals(
     words: Alignment, bounds: Ints, chances: Floats, groups: Ints, layers: Ints, found: Floats
 ) -> None:

@@ -1,12 +1,13 @@
 """Finding the texts that share most n-grams with a mention."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
-from spacy_cner.linking.words import IMPLIED, Floats, Ints, Texts
+from spacy_cner.linking.words import WEAK, Floats, Ints, Texts
+from spacy_cner.network.kernels.simd import kernel
 
 
 class Grams(NamedTuple):
@@ -19,9 +20,11 @@ class Grams(NamedTuple):
 
 
 def grams_of(words: Texts, characters: Texts) -> Grams:
-    """Words, pairs of words, and pairs of characters. A word's key is its unit."""
+    """Words that are not weak, pairs of them, and pairs of characters. A word's key is its unit."""
     rows, written = words.rows, words.written
-    parts = [(rows, words.units, np.where(written, 1, IMPLIED) * np.minimum(words.weights, 1))]
+    strong = words.weights > WEAK
+    values = np.minimum(words.weights, 1)
+    parts = [(rows[strong], words.units[strong], values[strong])]
     for salt, texts, kept in (
         (1, words, written & (words.weights > 0.5)),
         (2, characters, slice(None)),
@@ -44,6 +47,10 @@ class Index:
         self.texts = self.vectors(grams)
         self.postings = self.texts.T.tocsr()
 
+    @cached_property
+    def _shares(self) -> csr_array:
+        return self.postings**2
+
     def columns(self, keys: Ints) -> Ints:
         """Each key's column, or -1."""
         if not len(self.keys):
@@ -60,6 +67,10 @@ class Index:
         values /= np.sqrt(np.bincount(grams.rows, values**2))[grams.rows]
         shape = grams.count, len(self.keys)
         return csr_array((values[known], (grams.rows[known], columns[known])), shape)
+
+    def within(self, queries: csr_array, count: int) -> csr_array:
+        """The texts of which a query holds the largest share, however short they are."""
+        return top_product(queries.sign(), self._shares, count)
 
     def search(self, queries: csr_array, counts: tuple[int, ...]) -> csr_array:
         """The nearest texts, so many in each round.
@@ -102,7 +113,7 @@ def _parts(matrix: csr_array) -> tuple[Ints, Ints, Floats]:
     )
 
 
-@njit(cache=True)
+@kernel
 def _top_product(
     left: tuple[Ints, Ints, Floats],
     right: tuple[Ints, Ints, Floats],

@@ -3,16 +3,18 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.special import expit
 
+from spacy_cner.errors import CnerError
 from spacy_cner.linking.words import Floats, Ints
+from spacy_cner.network.kernels.simd import kernel
 
-ROUNDS = 300
+ROUNDS, DEPTH = 300, 6
 SETTINGS = {
     "objective": "binary",
     "learning_rate": 0.05,
     "num_leaves": 31,
+    "max_depth": DEPTH,
     "min_data_in_leaf": 40,
     "feature_fraction": 0.3,
     "lambda_l2": 10,
@@ -25,14 +27,24 @@ SETTINGS = {
 
 
 class Trees(NamedTuple):
-    """A node's right child follows its left. A leaf splits on -1, and has a value to add."""
+    """A node's right child follows its left. A leaf is its own left child."""
 
     roots: Ints
     splits: Ints
     lefts: Ints
-    values: Floats  # the largest value that goes left
+    values: Floats  # the largest value that goes left, or what a leaf adds
 
     def chances(self, features: Floats) -> Floats:
+        # The arrays come from a file, and the kernel checks no index.
+        count, leaves = len(self.values), self.lefts == np.arange(len(self.values))
+        for indices, end in (
+            (self.roots, count),
+            (self.lefts, count),
+            (self.lefts + ~leaves, count),
+            (self.splits, features.shape[1]),
+        ):
+            if len(self.splits) != count or indices.min() < 0 or indices.max() >= end:
+                raise CnerError("The saved linker is damaged. Build it again.")
         return expit(_totals(self, np.ascontiguousarray(features, np.float32)))
 
 
@@ -42,23 +54,29 @@ def fit_trees(features: Floats, right: Floats, weights: Floats, rounds: int = RO
     booster = lightgbm.train(SETTINGS, lightgbm.Dataset(features, right, weight=weights), rounds)
     nodes: list[Any] = [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]]
     roots, lefts = np.arange(len(nodes)), []
-    for node in nodes:  # which grows by each node's children
-        lefts.append(len(nodes))
+    for index, node in enumerate(nodes):  # which grows by each node's children
+        lefts.append(len(nodes) if "left_child" in node else index)
         nodes += [node[side] for side in ("left_child", "right_child") if side in node]
-    splits = np.array([node.get("split_feature", -1) for node in nodes])
+    splits = np.array([node.get("split_feature", 0) for node in nodes])
     values = np.array([node.get("threshold", node.get("leaf_value")) for node in nodes], np.float32)
     return Trees(roots, splits, np.array(lefts), values)
 
 
-@njit(cache=True, boundscheck=True)  # as the indices come from a file
+@kernel
 def _totals(trees: Trees, features: Floats) -> Floats:
+    """Many rows go down a tree together, so that the processor need guess no branch."""
     roots, splits, lefts, values = trees
-    totals = np.zeros(len(features), np.float32)
-    for first in range(0, len(features), 256):  # rows that stay in the cache
+    totals, nodes = np.zeros(len(features), np.float32), np.zeros(64, np.uint64)
+    bounds = np.where(lefts == np.arange(len(lefts)), np.float32(np.inf), values)
+    for first in range(0, len(features), len(nodes)):
+        block = features[first : first + len(nodes)]
         for root in roots:
-            for row in range(first, min(first + 256, len(features))):
-                node = root
-                while splits[node] >= 0:
-                    node = lefts[node] + np.int64(features[row, splits[node]] > values[node])
-                totals[row] += values[node]
+            for row in range(len(block)):
+                nodes[row] = root
+            for _ in range(DEPTH):
+                for row in range(len(block)):
+                    node = nodes[row]
+                    nodes[row] = lefts[node] + (block[row, np.uint64(splits[node])] > bounds[node])
+            for row in range(len(block)):
+                totals[first + row] += values[nodes[row]]
     return totals

@@ -18,8 +18,7 @@ from spacy_cner.text.normalise import code_points, fold
 type Ints = NDArray[np.int64]
 type Floats = NDArray[np.float32]
 
-WEAK = 0.15  # the weight of a word that says little, where a common word has about 1
-IMPLIED = 0.7  # the credit for a broader word than the one written
+WEAK = np.float32(0.15)  # the weight of a word that says little, where a common word has about 1
 _BREAKS = ",;。、+/:?()[] "
 _NUMERALS = dict(zip("i ii iii iv 一 二 三 四 五".split(), "123412345", strict=True))  # noqa: SIM905
 _GRADE = re.compile(r"(?:(?<![a-z])(?:iv|i{1,3})|[一二三四五])(?=[abc]?[级度期型])")
@@ -54,7 +53,8 @@ class Texts(NamedTuple):
     """Many texts end to end. Text i has the units from `starts[i]` to `starts[i + 1]`.
 
     A mention's written units are followed by the broader ones that they imply. `sources` gives,
-    for each unit, the place within its text of the written unit that it stands for.
+    for each unit, the place within its text of the written unit that it stands for, and the
+    weight of an implied unit is the share of that one that it accounts for.
     """
 
     starts: Ints
@@ -85,7 +85,7 @@ def _texts(units: Ints, lengths: Iterable[int]) -> Texts:
     starts = rows.searchsorted(np.arange(len(counts) + 1))
     places = np.arange(len(rows)) - starts[rows]
     weights = outside[~marks].astype(np.float32)
-    return Texts(starts, units[~marks], weights, places, np.cumsum(marks)[~marks])
+    return Texts(starts, units[~marks], weights, places, np.cumsum(marks & (steps == 0))[~marks])
 
 
 def characters(texts: Sequence[str]) -> Texts:
@@ -108,9 +108,10 @@ class Words:
                 lines = sections[line.strip("[]")]
             elif line and not line.startswith("#"):
                 lines.append(line.split())
-        weak = list(chain(*sections["weak"]))
+        kinds = [(word, float(share), others) for word, share, *others in sections["kinds"]]
         standard = {other: word for word, *others in sections["same"] for other in others}
-        whole = {*weak, *chain(*sections["whole"], *sections["kinds"])}
+        whole = {*chain(*sections["weak"], *sections["details"], *sections["whole"])}
+        whole |= {each for word, _, others in kinds for each in (word, *others)}
         whole |= {word for word in standard.values() if len(word) <= 2}
         self._units = {word: [unit_of(word)] for word in whole - standard.keys()}
         self._lengths: dict[str, list[int]] = defaultdict(list)
@@ -120,14 +121,21 @@ class Words:
         # Shorter words first, as a longer one is read through them.
         for word, *others in sorted(sections["same"], key=lambda line: len(line[0])):
             self._units |= dict.fromkeys([word, *others], self._read(word))
-        self.weak = np.array([unit_of(word) for word in weak])
-        self._broader: dict[int, list[int]] = defaultdict(list)
-        for word, *narrower in sections["kinds"]:
-            for other in narrower:
-                self._broader[unit_of(other)].append(unit_of(word))
+        self.weak, self.details, ends = (
+            [unit_of(word) for word in chain(*sections[name])]
+            for name in ("weak", "details", "ends")
+        )
+        self._broader: dict[int, dict[int, float]] = defaultdict(dict)
+        for word, share, others in kinds:
+            for other in others:
+                self._broader[unit_of(other)][unit_of(word)] = share
         for found in self._broader.values():
-            for unit in found:  # which grows, until it has the broadest word
-                found.extend(u for u in self._broader.get(unit, ()) if u not in found)
+            for unit in (queue := list(found)):  # which grows, until it has the broadest word
+                for broader, share in self._broader.get(unit, {}).items():
+                    if broader not in found:
+                        found[broader] = found[unit] * share
+                        queue.append(broader)
+        self._ends = ends + [unit for unit, found in self._broader.items() if found.keys() & ends]
 
     def _listed(self, text: str, at: int) -> str:
         """The longest listed word that begins at a place, or nothing."""
@@ -140,6 +148,10 @@ class Words:
         units: list[int] = []
         at = 0
         while at < len(text):
+            if text[at] > "z" and text[at] not in self._lengths:  # most characters, so be quick
+                units.append(ord(text[at]))
+                at += 1
+                continue
             word = self._listed(text, at)
             if text[at] <= "z" and (run := _LATIN.match(text, at)):
                 word = max(word, run[0], key=len)
@@ -157,21 +169,25 @@ class Words:
     def read(self, texts: Sequence[str]) -> Texts:
         """Clean texts as units, with every synonym in its standard form."""
         read = [self._read(_GRADE.sub(lambda m: _NUMERALS[m[0]], text)) for text in texts]
-        return _texts(np.fromiter(chain.from_iterable(read), np.int64), map(len, read))
+        found = _texts(np.fromiter(chain.from_iterable(read), np.int64), map(len, read))
+        ends = np.isin(found.units, self._ends)
+        return found._replace(clauses=found.clauses + ends.cumsum() - ends)
 
     def with_implied(self, texts: Texts) -> Texts:
         """The texts, each followed by the broader words that it implies."""
         implied = [
-            (at, broader)
+            (at, *broader)
             for at, unit in enumerate(texts.units.tolist())
-            for broader in self._broader.get(unit, ())
+            for broader in self._broader.get(unit, {}).items()
         ]
-        origins, added = np.array(implied, np.int64).reshape(-1, 2).T
-        origins = np.concatenate([np.arange(len(texts.units)), origins])
+        places, added, shares = np.array(implied).reshape(-1, 3).T
+        origins = np.concatenate([np.arange(len(texts.units)), places.astype(np.int64)])
         rows = texts.rows[origins]
         order = rows.argsort(kind="stable")
         return Texts(
             rows[order].searchsorted(np.arange(len(texts.starts))),
-            np.concatenate([texts.units, added])[order],
-            *(part[origins[order]] for part in (texts.weights, texts.sources, texts.clauses)),
+            np.concatenate([texts.units, added.astype(np.int64)])[order],
+            np.concatenate([texts.weights, shares.astype(np.float32)])[order],
+            texts.sources[origins[order]],
+            texts.clauses[origins[order]],
         )
