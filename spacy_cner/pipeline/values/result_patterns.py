@@ -41,7 +41,7 @@ MEASURE = rf"""
         (?P<ratio>1:\d{{1,5}}(?![\d.])
           | \d{{2,3}}(?:{TO}\d{{2,3}})?{SPACE}{SLASH}{SPACE}(?:\d{{2,3}}(?:{TO}\d{{2,3}})?|\?)
             (?={SPACE}(?:mm/?hg|毫米汞柱)))
-      | (?P<number>-?{JOINED_NUMBER})
+      | (?P<number>-?(?!0\d){JOINED_NUMBER})
         (?P<more>[+余多](?=[a-zμ%次毫微])|(?<=\d\d)[+余](?![^,。;、]))?
         (?P<upper>(?:%|{RATE}(?=[-~]))?{TO}(?!{JOINED_DATE}){DECIMAL})?
     )

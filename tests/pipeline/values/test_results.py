@@ -115,6 +115,7 @@ def test_lists_and_tables(summary, note, expected):
         "{T CA19}-9 352U/ml",
         "{T CA} 125 35U/ml",
         "{T 血糖}5,2mmol/L",
+        "{T 血常规} 004512",
         "{T 血压}136/85mHg",
         "{T 血压}100-110/50-60",
         "{T 右臂压}130\\80mHg",
