@@ -9,6 +9,7 @@ from spacy_cner.errors import CnerError
 from spacy_cner.pipeline.attributes import DETAILS
 from spacy_cner.pipeline.phrases import Entry
 from spacy_cner.pipeline.rules import PhraseComponent, Source, entities_of, places_in_view
+from spacy_cner.pipeline.values.finding_patterns import OWN_SIZE
 from spacy_cner.pipeline.values.keys import SPANS_KEY, VALUE_LABELS, Details
 from spacy_cner.pipeline.values.reading import reader_with
 from spacy_cner.pipeline.values.records import Mention, Role, Value
@@ -53,24 +54,24 @@ class Values(PhraseComponent):
     def _fault(self, entry: Entry) -> str | None:
         return fault_of(entry)
 
-    def read(self, doc: Doc) -> tuple[dict[Offsets, Mention | None], list[Value]]:
-        """Return the entities by their offsets in `doc.text`, and the values with their owners.
+    def read(self, doc: Doc) -> tuple[dict[Offsets, Mention], list[Value]]:
+        """Return the entities that can have details, and the values with their owners.
 
-        Mentions and values hold offsets in the clean view. An entity with no role has no mention.
+        The keys are offsets in `doc.text`. Mentions and values hold offsets in the clean view.
         """
         view = view_of(doc)
+        text, strings, site = view.text, doc.vocab.strings, Role.SITE
         entities = entities_of(doc, self.span_groups)
-        strings = doc.vocab.strings
         roles = {label: self._roles.get(strings[label].upper()) for label in set(entities.values())}
         places = places_in_view(view, entities)
         mentions = {
             place: Mention(start, end, role, end, {})
-            if start < end and (role := roles[label])
-            else None
             for (place, label), (start, end) in zip(entities.items(), places, strict=True)
+            if start < end and (role := roles[label])
+            # 子宫大小5×4cm is the organ's size, but 肝右叶3cm a lesion's.
+            if role is not site or text.startswith(OWN_SIZE, end)
         }
-        values = reader_with(self._phrases)(view.text, list(filter(None, mentions.values())))
-        return mentions, values
+        return mentions, reader_with(self._phrases)(text, list(mentions.values()))
 
     def __call__(self, doc: Doc) -> Doc:
         mentions, values = self.read(doc)
@@ -78,6 +79,8 @@ class Values(PhraseComponent):
         by_character = len(doc) == len(view.source)
         spans = []
         details: dict[Offsets, Details] = {}
+        if SPANS_KEY in doc.spans:  # details from an earlier run may no longer hold
+            details = {place: {} for place in entities_of(doc, self.span_groups)}
         for value in values:
             start, end = place = view.to_source(value.start, value.end)
             own = value.details.copy()
@@ -91,7 +94,8 @@ class Values(PhraseComponent):
             spans.append(span)
             details[place] = details[place] | own if place in details else own
         for place, mention in mentions.items():
-            details[place] = mention.details if mention else details.get(place, {})
+            if mention.details:
+                details[place] = mention.details
         # Another component's group of this name stays.
         is_ours = all(span.label_ in VALUE_LABELS for span in doc.spans.get(SPANS_KEY, ()))
         doc.spans[SPANS_KEY if is_ours else f"cner_{SPANS_KEY}"] = spans

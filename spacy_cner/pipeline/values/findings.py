@@ -88,13 +88,10 @@ class Findings:
         if not earlier:
             return []
         owner = earlier[-1]
-        if owner.role is Role.PROBLEM and value.start < owner.end:
-            return [owner]
-        # 子宫大小5×4cm is the organ's size, but 肝右叶3cm a lesion's.
-        measured = owner.role is Role.SITE and text.startswith(patterns.OWN_SIZE, owner.end)
-        if measured or owner.role is Role.PROBLEM:
-            return [owner] if self._before_size.fullmatch(text, owner.end, value.start) else []
-        return []
+        if owner.role not in (Role.PROBLEM, Role.SITE):
+            return []
+        fits = value.start < owner.end or self._before_size.fullmatch(text, owner.end, value.start)
+        return [owner] if fits else []
 
     def _is_primary(self, text: str, mention: Mention) -> bool:
         span = text, mention.start, mention.end
