@@ -16,7 +16,7 @@ from spacy_cner.annotate.entities import Annotated
 from spacy_cner.annotate.fields import Fields, Mention, unique
 from spacy_cner.annotate.table import entity_rows
 from spacy_cner.corpus import docbin
-from spacy_cner.corpus.groups import patient_group
+from spacy_cner.corpus.groups import group_of_text, patient_group
 from spacy_cner.corpus.record import Record
 from spacy_cner.errors import CnerError
 from spacy_cner.io import export
@@ -81,7 +81,9 @@ class _DocBin(Writer):
 
     def _record(self, note: Note, ents: list[Mention]) -> Record:
         entities, key = tuple(map(self._entity, ents)), self.fields.spans
-        group = patient_group(note.patient) if note.patient else note.id
+        # An id that is only the note's place, such as "row 7", says nothing of whose note it is.
+        named = group_of_text(note.text) if note.id == note.place else note.id
+        group = patient_group(note.patient) if note.patient else named
         return Record(note.id, note.text, group, entities, spans={key: entities} if key else {})
 
     def _entity(self, ent: Mention) -> Entity:

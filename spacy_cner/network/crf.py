@@ -33,7 +33,7 @@ class Spans(NamedTuple):
     ends: Ints
     labels: Ints
     probabilities: NDArray[np.float64]  # of exactly this span and label
-    presences: NDArray[np.float64]  # that its units lie in any entity, as their mean
+    presences: NDArray[np.float64]  # of an entity of this label, at its likeliest unit
 
 
 def _marginals(scores: Tensor, moves: Tensor, offsets: Ints) -> tuple[float, Floats, NDArray]:
@@ -129,6 +129,8 @@ class Crf(nn.Module):
         starts, ends, labels = read_spans(path)
         logs = np.concatenate([[0], np.log(onward.clip(1e-30)).cumsum()])
         probabilities = scores[starts, path[starts]] * np.exp(logs[ends - 1] - logs[starts])
-        outside = np.concatenate([[0], scores[:, OUTSIDE].cumsum(dtype=np.float64)])
-        presences = 1 - (outside[ends] - outside[starts]) / (ends - starts)
+        # A unit's probability of each label, whatever its place in the entity.
+        by_label = scores[:, OUTSIDE + 1 :].reshape(len(scores), len(moves) // 4, 4).sum(2)
+        own = by_label[np.arange(len(path)), (path - 1) // 4] * (path != OUTSIDE)
+        presences = np.maximum.reduceat(own, starts).astype(np.float64)
         return Spans(starts, ends, labels, probabilities.clip(0, 1), presences)

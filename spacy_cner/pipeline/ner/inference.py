@@ -22,6 +22,8 @@ from spacy_cner.text.windows import Window, cut
 # Characters scored at once. A CPU wants its caches to hold a chunk; a GPU wants many windows.
 CPU_CHUNK, GPU_CHUNK = 3_000, 200_000
 LONGEST_RUN = 20_000
+# An entity this likely to be there is kept, however doubtful its edges. Chosen on dev data.
+SURE = 0.8
 
 Piece = tuple[str, Window]
 # A window's tag scores, less its margins. If its units are words, their offsets in the text.
@@ -105,5 +107,5 @@ class Inference:
         confidences, presences = calibrated(np.array(spans[3:]), self.calibration).tolist()
         columns = (x.tolist() for x in (edges[spans.starts], edges[spans.ends], spans.labels))
         for a, b, label, confidence, presence in zip(*columns, confidences, presences, strict=True):
-            if presence >= self.min_confidence:
+            if confidence >= self.min_confidence or presence >= max(self.min_confidence, SURE):
                 yield Entity(*view.to_source(a, b), self.labels[label], confidence)
