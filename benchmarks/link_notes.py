@@ -3,13 +3,15 @@
 python benchmarks/link_notes.py DATA --draw PIPELINE   # print a sample to label
 python benchmarks/link_notes.py DATA                   # DATA holds ccks2019/ and icd/
 
-link_labels.tsv has each mention's place, the codes that it got, and whether they are all right.
+link_labels.tsv has each mention's place, the codes that it got, and a verdict: `right`, `broader`
+(true, but it loses what a coder would keep), `wrong` (any of them) or `none`.
 A mention that now gets other codes is printed, to be labelled again.
 """
 
 import argparse
 import csv
 import random
+from collections import Counter
 from pathlib import Path
 
 import spacy
@@ -42,7 +44,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--draw", metavar="PIPELINE")
     args = parser.parse_args()
-    texts = [record.text for record in read_corpus(args.data / TEST)]
+    texts = [record.text for record in read_corpus(args.data / TEST)[0]]
     if args.draw:
         rows = draw(args.draw, texts)
     else:
@@ -56,18 +58,16 @@ def main() -> None:
         own = [row for row in rows if row["label"] == label]
         mentions = [texts[int(r["note"])][int(r["start"]) : int(r["end"])] for r in own]
         rankings = linker.rank([clean_view(mention).text for mention in mentions])
-        verdicts = []
+        verdicts = Counter()
         for row, mention, ranked in zip(own, mentions, rankings, strict=True):
             codes = given(ranked, linker.threshold)
             if (listed := " ".join(code.code for code in codes)) != row.get("codes"):
                 place = (row[key] for key in ("label", "note", "start", "end"))
                 print(*place, listed, mention, *(code.name for code in codes), sep="\t")
-            elif codes:
-                verdicts.append(row["model_label"] == "right")
+            else:
+                verdicts[row["model_label"]] += 1
         if verdicts:
-            print(
-                f"{label}: {len(verdicts)} of {len(own)} got codes, and {sum(verdicts)} are right."
-            )
+            print(label, dict(verdicts))
 
 
 if __name__ == "__main__":

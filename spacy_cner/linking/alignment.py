@@ -61,10 +61,13 @@ class Alignment(NamedTuple):
     def measure(self, name: str) -> Floats:
         return self.measures[:, MEASURES.index(name)]
 
+    def lengths(self) -> Ints:
+        """How many units each pair's name has."""
+        return self.names.starts[self.forms + 1] - self.names.starts[self.forms]
+
     def missing(self) -> tuple[Ints, Ints]:
         """The pair of each unit that a mention lacks, and its index in `names`."""
-        firsts = self.names.starts[self.forms]
-        lengths = self.names.starts[self.forms + 1] - firsts
+        firsts, lengths = self.names.starts[self.forms], self.lengths()
         pairs = np.repeat(np.arange(len(lengths)), lengths)
         steps = np.arange(len(pairs)) - (lengths.cumsum() - lengths)[pairs]
         lacking = self.places[self.starts[pairs] + steps] < 0

@@ -13,7 +13,7 @@ from spacy_cner.errors import CnerError
 from spacy_cner.linking.catalogue import Catalogue
 from spacy_cner.linking.code_tables import Notify, code_keys, read_codes, read_concepts, read_pairs
 from spacy_cner.linking.codes import Concept, Linker, Pair
-from spacy_cner.linking.drugs import DrugLinker, built_in_drugs
+from spacy_cner.linking.drugs import DrugLinker, share_of_drugs
 from spacy_cner.linking.measures import Scores, scores_of
 from spacy_cner.linking.names import NameLinker
 from spacy_cner.linking.ranking import FOLDS, fit_ranker
@@ -75,7 +75,7 @@ def _labels_of(concepts: Sequence[Concept], table: Path) -> list[str]:
         sum(bool(shape.match(code)) for code in codes) / len(codes)
         for shape in (_ICD_10, _ICD_9_CM_3, _ATC)
     )
-    if max(drugs, 2 * np.mean(list(map(bool, DrugLinker(built_in_drugs()).rank(names))))) > 0.5:
+    if drugs > 0.5 or share_of_drugs(names) > 0.25:
         return ["DRUG"]
     if max(diseases, operations) > 0.5 and min(diseases, operations) < 0.1:
         return ["DISEASE"] if diseases > operations else ["OPERATION"]

@@ -16,6 +16,7 @@ from spacy_cner.linking.words import (
     WEAK,
     Floats,
     Ints,
+    Split,
     Texts,
     Words,
     characters,
@@ -69,13 +70,17 @@ def _forms(name: str) -> list[str]:
 class Catalogue:
     """Each concept has one or more forms: its name, and any other that this has in brackets."""
 
-    def __init__(self, concepts: Sequence[Concept], words: Words) -> None:
+    def __init__(
+        self, concepts: Sequence[Concept], words: Words, split: Split | None = None
+    ) -> None:
+        """`split` is that of an earlier catalogue of the same concepts, and saves reading them."""
         self.concepts, self.words = concepts, words
         forms = [_forms(clean(row.name)[:MAX_LENGTH]) for row in concepts]
         self.name_of = np.repeat(np.arange(len(concepts)), [len(each) for each in forms])
         self.first_form = self.name_of.searchsorted(np.arange(len(concepts)))
         texts = [form for each in forms for form in each]
-        read = words.read(texts), characters(texts)
+        self.split = split if split and len(split.lengths) == len(texts) else words.split(texts)
+        read = words.texts(self.split), characters(texts)
         self._counts = [np.unique(each.units, return_counts=True) for each in read]
         self.form_words, self.form_characters = (
             self._weighed(each, kind, named=True) for kind, each in enumerate(read)
@@ -83,12 +88,8 @@ class Catalogue:
         self.index = Index(grams_of(self.form_words, self.form_characters))
         self.morphology = np.array([is_morphology(row.code) for row in concepts], np.int64)
         # ICD-10's category and subcategory are 3 and 5 characters; ICD-9-CM-3's are 2 and 4 or 5.
-        self.groups = np.array(
-            [
-                [unit_of(row.code[:n] + " ") for n in (3, 5)] + [unit_of(row.name)]
-                for row in concepts
-            ]
-        )
+        keys = (key for code, name in concepts for key in (f"{code[:3]} ", f"{code[:5]} ", name))
+        self.groups = np.fromiter(map(unit_of, keys), np.int64).reshape(-1, 3)
 
     @cached_property
     def shapes(self) -> Floats:
@@ -100,7 +101,10 @@ class Catalogue:
         return np.array(shapes, np.float32)
 
     def _weighed(self, texts: Texts, kind: int, named: bool) -> Texts:
-        """Rare units weigh more. The smoothing makes a table of a few rows weigh all alike."""
+        """Weigh the words (`kind` 0) or the characters (1) of names or of mentions.
+
+        Rare units weigh more. The smoothing makes a table of a few rows weigh all alike.
+        """
         units, counts = self._counts[kind]
         at = np.minimum(units.searchsorted(texts.units), len(units) - 1)
         share = (np.where(units[at] == texts.units, counts[at], 0) + 5) / (len(self.name_of) + 500)
@@ -114,7 +118,8 @@ class Catalogue:
 
     def read(self, mentions: Sequence[str]) -> Mentions:
         texts = [clean(_NOT_WORDS.sub(",", folded(mention)))[:MAX_LENGTH] for mention in mentions]
-        words = self.words.with_implied(self._weighed(self.words.read(texts), 0, named=False))
+        written = self.words.texts(self.words.split(texts))
+        words = self.words.with_implied(self._weighed(written, 0, named=False))
         chars = self._weighed(characters(texts), 1, named=False)
         return Mentions(words, chars, grams_of(words, chars))
 

@@ -229,7 +229,10 @@ def read_codes(path: Path, encoding: str | None = None) -> set[str]:
     """Every cell of a file that is a code or begins with one, in the form of `code_keys`."""
     rows = (row for table in load_tables(path, encoding) for row in table.rows)
     words = (cell.split()[0] for row in rows for cell in row.cells if cell.strip())
-    return {code_keys(word)[0] for word in words}
+    codes = {code_keys(word)[0] for word in words}
+    if any(_is_code(code) and not code.isdecimal() for code in codes):
+        return {code for code in codes if not code.isdecimal()}  # Those are row numbers.
+    return codes
 
 
 def read_pairs(

@@ -19,15 +19,17 @@ HEADS = 2
 BIAS = -4.0  # of the logistic head, as few candidates are right
 EPOCHS, RATES = 2, (0.09, 0.13)
 _PARTS = 4  # groups of features: measures, identity, words and characters
-_MOST = 8192  # features of one pair, which texts of MAX_LENGTH characters cannot reach
 _CROSSED = 12  # units of each kind that are crossed with others
 _STEPS = np.array([1, 2, 10, 10, 3, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2], np.float32)
 
-type Described = tuple[Alignment, Alignment, Ints]
+type Described = tuple[Alignment, Alignment, Ints, int]
 
 
 def _described(found: Candidates, covering: Floats) -> Described:
-    """The alignments, and each pair's traits: its code groups and name, then measures in steps."""
+    """The alignments, each pair's traits, and a bound on the features of one pair.
+
+    The traits are the code's groups, the name, and then measures in steps.
+    """
     words, chars = found.words, found.characters
     measures = [
         words.measures[:, : len(_STEPS)] * _STEPS,
@@ -36,7 +38,10 @@ def _described(found: Candidates, covering: Floats) -> Described:
         found.cosines * 10,
     ]
     steps = np.clip(np.ceil(np.column_stack(measures)), -12, 12).astype(np.int64)
-    return words, chars, np.column_stack([found.groups, steps])
+    mention = sum(np.diff(each.mentions.starts).max(initial=0) for each in (words, chars))
+    name = sum(each.lengths().max(initial=0) for each in (words, chars))
+    most = int(100 + 2 * _CROSSED * (_CROSSED + 2) + 5 * mention + 3 * name)
+    return words, chars, np.column_stack([found.groups, steps]), most
 
 
 def score(weights: Floats, found: Candidates, covering: Floats) -> Floats:
@@ -144,7 +149,7 @@ def _features(
     described: Described, pair: int, part: int, out: Ints, n: int, credits: Floats
 ) -> int:
     """Add one group of a pair's hashed features to `out` from `n`, and return where they end."""
-    words, characters, traits = described
+    words, characters, traits, _ = described
     end = n
     if part == 0:
         for k in range(3, traits.shape[1]):
@@ -162,7 +167,7 @@ def _features(
 
 @kernel
 def _score(weights: Floats, described: Described, scores: Floats) -> None:
-    out, credits = np.empty(_MOST, np.int64), np.empty(_MOST, np.float32)
+    out, credits = np.empty(described[3], np.int64), np.empty(described[3], np.float32)
     for pair in range(len(scores)):
         for part in range(_PARTS):
             logistic = softmax = 0.0
@@ -184,7 +189,7 @@ def _learn(
 ) -> None:
     """Take one step of AdaGrad on one mention's candidates, in every model but its fold's."""
     count, lanes = len(right), len(rates)
-    out, credits = np.empty(count * _MOST, np.int64), np.empty(_MOST, np.float32)
+    out, credits = np.empty(count * described[3], np.int64), np.empty(described[3], np.float32)
     ends, scores = np.zeros(count + 1, np.int64), np.zeros((count, lanes), np.float32)
     for c in range(count):
         ends[c + 1] = ends[c]

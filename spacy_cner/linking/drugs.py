@@ -42,6 +42,13 @@ def built_in_drugs() -> list[Concept]:
     return [Concept(names[0], name) for names in drugs for name in names]
 
 
+def share_of_drugs(names: Sequence[str]) -> float:
+    """The share of the names that are in the built-in list, or have a dosage form."""
+    known = DrugLinker(built_in_drugs()).rank(names)
+    drugs = (codes or _FORM.search(name) for codes, name in zip(known, names, strict=True))
+    return sum(map(bool, drugs)) / len(names)
+
+
 class DrugLinker:
     """A code may have several rows, of which the first has its standard name.
 

@@ -88,15 +88,15 @@ def _cover(words: Alignment, bounds: Ints, costs: Floats, layers: Ints, found: F
                     best = c
             if turn > 1 and gains[best] < _LEAST_GAIN:
                 break
+            # A name that would have added mostly the same words has lost to this one.
             layer, lead = layers[first + best], 3.0
             for c in range(count):
                 if c == best or found[first + c, 0] or layers[first + c] != layer:
                     continue
                 shared = 0.0
                 for j in range(b - a):
-                    shared += weights[j] * max(
-                        0, min(credits[c, j], credits[best, j]) - covered[layer, j]
-                    )
+                    both = min(credits[c, j], credits[best, j])
+                    shared += weights[j] * max(0, both - covered[layer, j])
                 if shared > 0.5 * (gains[c] + costs[first + c]):
                     lead = min(lead, gains[best] - gains[c])
                     if not settled[c]:
@@ -109,7 +109,7 @@ def _cover(words: Alignment, bounds: Ints, costs: Floats, layers: Ints, found: F
         for c in range(count):
             if not settled[c] and not found[first + c, 0]:
                 found[first + c, 1], found[first + c, 2] = gains[c], min(0, gains[c] - _LEAST_GAIN)
-            low, high = 1 << 60, -1
+            low, high = 1 << 60, -1  # the clauses that the name matches in
             for j in range(b - a):
                 if credits[c, j] and weights[j] > 0.5:
                     low, high = min(low, clauses[j]), max(high, clauses[j])

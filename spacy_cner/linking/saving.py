@@ -1,9 +1,12 @@
 """A linker as bytes: a NumPy archive of JSON and arrays, with nothing pickled."""
 
+import gc
 import io
 import json
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -25,13 +28,27 @@ def to_bytes(linker: Any) -> bytes:
         catalogue = linker.catalogue
         saved |= {"kind": "names", "concepts": catalogue.concepts, "pairs": linker.pairs}
         saved["words"] = catalogue.words.source
+        arrays = catalogue.split._asdict()
         if ranker := linker.ranker:
-            arrays = {"weights": ranker.weights.astype(np.float16), **ranker.trees._asdict()}
+            arrays |= {"weights": ranker.weights.astype(np.float16), **ranker.trees._asdict()}
     arrays["json"] = np.frombuffer(json.dumps(saved, ensure_ascii=False).encode(), np.uint8)
     np.savez_compressed(file := io.BytesIO(), **arrays)
     return file.getvalue()
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A table's many small objects hold no cycle, but would set off slow collections."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collecting()
 def from_bytes(data: bytes) -> Linker:
     try:
         arrays = np.load(io.BytesIO(data), allow_pickle=False)
@@ -56,7 +73,7 @@ def _name_linker(concepts: list[Concept], saved: dict[str, Any], arrays: Any) ->
     from spacy_cner.linking.names import NameLinker
     from spacy_cner.linking.ranking import Ranker
     from spacy_cner.linking.trees import Trees
-    from spacy_cner.linking.words import Words
+    from spacy_cner.linking.words import Split, Words
 
     pairs = [Pair(mention, tuple(answers)) for mention, answers in saved["pairs"]]
     if not all(0 <= answer < len(concepts) for pair in pairs for answer in pair.answers):
@@ -65,4 +82,5 @@ def _name_linker(concepts: list[Concept], saved: dict[str, Any], arrays: Any) ->
     if "weights" in arrays:
         weights = arrays["weights"].astype(np.float32).reshape(SIZE, HEADS)
         ranker = Ranker(weights, Trees(*(arrays[name] for name in Trees._fields)))
-    return NameLinker(Catalogue(concepts, Words(saved["words"])), pairs, ranker)
+    split = Split(*(arrays[name] for name in Split._fields))
+    return NameLinker(Catalogue(concepts, Words(saved["words"]), split), pairs, ranker)

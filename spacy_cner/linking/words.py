@@ -4,8 +4,7 @@ import re
 import unicodedata
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
 from importlib.resources import files
 from itertools import chain
 from typing import NamedTuple
@@ -43,7 +42,6 @@ def key_of(text: str) -> str:
     return clean(text).replace(" ", "").strip(",;。、:")
 
 
-@lru_cache(1 << 16)
 def unit_of(word: str) -> int:
     """A character's code point, or a number past all of those for a longer word."""
     return ord(word) if len(word) == 1 else 0x110000 + zlib.crc32(word.encode())
@@ -73,9 +71,15 @@ class Texts(NamedTuple):
         return self.sources == np.arange(len(self.units)) - self.starts[self.rows]
 
 
-def _texts(units: Ints, lengths: Iterable[int]) -> Texts:
+class Split(NamedTuple):
+    """The units of many texts end to end, with their clause marks, and how many each text has."""
+
+    units: Ints
+    lengths: Ints
+
+
+def _texts(units: Ints, counts: Ints) -> Texts:
     """Texts from units among which the clause marks still stand. Bracketed units weigh 0."""
-    counts = np.fromiter(lengths, np.int64)
     rows = np.repeat(np.arange(len(counts)), counts)
     marks = np.isin(units, code_points(_BREAKS))
     steps = np.isin(units, code_points("([")).astype(np.int64) - np.isin(units, code_points(")]"))
@@ -90,7 +94,7 @@ def _texts(units: Ints, lengths: Iterable[int]) -> Texts:
 
 def characters(texts: Sequence[str]) -> Texts:
     """Clean texts, a character a unit."""
-    return _texts(code_points("".join(texts)), map(len, texts))
+    return _texts(code_points("".join(texts)), np.fromiter(map(len, texts), np.int64))
 
 
 def built_in_words() -> str:
@@ -166,10 +170,16 @@ class Words:
             at += len(word)
         return units
 
-    def read(self, texts: Sequence[str]) -> Texts:
+    def split(self, texts: Sequence[str]) -> Split:
         """Clean texts as units, with every synonym in its standard form."""
-        read = [self._read(_GRADE.sub(lambda m: _NUMERALS[m[0]], text)) for text in texts]
-        found = _texts(np.fromiter(chain.from_iterable(read), np.int64), map(len, read))
+        units, lengths = [], []
+        for text in texts:
+            units += (read := self._read(_GRADE.sub(lambda m: _NUMERALS[m[0]], text)))
+            lengths.append(len(read))
+        return Split(np.array(units, np.int64), np.array(lengths, np.int64))
+
+    def texts(self, split: Split) -> Texts:
+        found = _texts(*split)
         ends = np.isin(found.units, self._ends)
         return found._replace(clauses=found.clauses + ends.cumsum() - ends)
 

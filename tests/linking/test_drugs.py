@@ -91,3 +91,7 @@ def test_a_formulary_replaces_the_list_and_is_matched_exactly(write):
     assert found == [["Y01"], ["Y03"], ["Y02"], [], []]
     assert codes(linker, "硝苯地平") == []
     assert [code.score for code in linker.rank(["硝苯地平"])[0]] == [0.5, 0.5]
+
+
+def test_unlisted_drugs_are_told_from_diseases_by_their_forms(write):
+    assert build_linker(write("t.csv", "A01,某某颗粒\nA02,某某灵注射液\n")).labels == ["DRUG"]

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from spacy_cner.errors import CnerError
 from spacy_cner.linking import saving
 from spacy_cner.linking.building import build_linker, fit_linker
-from spacy_cner.linking.codes import MAX_LENGTH, Code, Concept, given
+from spacy_cner.linking.codes import MAX_LENGTH, Code, Concept, given, is_morphology
 from spacy_cner.linking.measures import scores_of
 from spacy_cner.linking.trees import SETTINGS, fit_trees
 
@@ -27,6 +27,9 @@ def codes(linker, mention):
         ("胃癌", ["C16.900"]),
         ("胃Ca术后", ["C16.900"]),
         ("胃窦低分化腺癌", ["C16.301", "M81400/3"]),
+        ("直肠癌术后", ["C20.x00"]),
+        ("胃窦癌肝转移", ["C16.301", "C78.700"]),
+        ("（直肠）溃疡型腺癌 pT3N1M0", ["C20.x00", "M81400/3"]),
         ("甲状腺癌", ["C73.x00"]),
         ("肝转移", ["C78.700"]),
         ("Ⅱ型糖尿病", ["E11.900"]),
@@ -48,7 +51,8 @@ def codes(linker, mention):
     ids=lambda value: value[:12] if isinstance(value, str) else "",
 )
 def test_a_small_table_alone_links_plain_cases_and_no_others(table, mention, expected):
-    assert codes(build_linker(table).linker, mention) == expected
+    found = codes(build_linker(table).linker, mention)
+    assert sorted(found) == expected and not any(map(is_morphology, found[:1]))
 
 
 def test_a_compound_diagnosis_gets_a_code_for_each_part(table):
@@ -165,3 +169,11 @@ def test_the_trees_agree_with_lightgbm():
     booster = lightgbm.train(SETTINGS, lightgbm.Dataset(features, right, weight=weights), 20)
     chances = fit_trees(features, right, weights, 20).chances(features)
     assert chances == pytest.approx(booster.predict(features), abs=1e-5)
+
+
+@pytest.mark.slow
+def test_the_longest_mentions_and_pairs_with_nothing_to_choose(learned):
+    assert all(learned[0].rank([(word * MAX_LENGTH)[:MAX_LENGTH] for word in ("胃癌", "肾拿掉")]))
+    only = Concept("47.0901", "阑尾切除术")
+    linker, held_out = fit_linker([only], [(f"{n}阑尾切除", [only]) for n in range(400)])
+    assert held_out.accuracy == 1 and codes(linker, "胆囊造影") == []
