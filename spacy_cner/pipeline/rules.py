@@ -20,7 +20,7 @@ _SAVED_FILE = "added.json"
 Source = str | Path | Mapping[str, str | Iterable[str]]
 
 # Span groups that our components fill with something other than entities.
-OTHER_GROUPS = ("sections", "cner_sections", "values")
+OTHER_GROUPS = ("sections", "cner_sections", "values", "cner_values")
 
 
 def entities_of(doc: Doc, span_groups: list[str] | None = None) -> dict[Offsets, int]:
