@@ -33,7 +33,7 @@ _WIDTH = len(MEASURES)
 _NEGATIONS = tuple(map(ord, "非无不未"))
 # For what runs once a pair and allocates nothing: counting references to an alignment's many
 # arrays would take longer than the work.
-uncounted = njit(_nrt=False)
+uncounted = njit(_nrt=False)  # type: ignore[call-overload]
 
 
 class Alignment(NamedTuple):

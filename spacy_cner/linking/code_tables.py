@@ -270,7 +270,8 @@ def read_pairs(
         hits = {c: sum(known(row, c) for row in sample) for c in range(len(columns)) if c != texts}
         # Of a name and a code, the code says more.
         best = max(hits, key=lambda c: (hits[c], _mostly(_is_code, columns[c]), c), default=0)
-        if (answers := _named(header, answer, where)) is None and not hits.get(answers := best):
+        answers = best if (named := _named(header, answer, where)) is None else named
+        if not hits.get(answers):
             raise _NoColumns(f"{where} has no column of the table's names or codes.")
         if texts is None:
             found = [c for c in hits if c != answers and _mostly(_CHINESE.search, columns[c])]

@@ -1,6 +1,7 @@
 """What past coding says of a mention: like mentions' answers, and what its n-grams went with."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
@@ -78,7 +79,7 @@ class Memory:
 
         rows, names = candidates.rows, candidates.names
         evidence += [votes @ self._answers, _shares(near**16) @ self._answers]
-        features = [values_at(each, rows, names) for each in evidence]
+        features: list[Any] = [values_at(each, rows, names) for each in evidence]
         best = near.max(1).toarray()[rows]
         features += [best, best - features[0], self._counts[names]]
         for groups, answers in self._levels:
@@ -95,7 +96,7 @@ class Memory:
         kept = np.flatnonzero(ranks_of(rows, promise) < KEPT)
         return candidates.take(kept), np.array([f[kept] for f in features], np.float32).T
 
-    def _excuses(self, candidates: Candidates, added: csr_array) -> list[Floats]:
+    def _excuses(self, candidates: Candidates, added: csr_array) -> list[Any]:
         """How far coders added, to such mentions, the words of a name that this one lacks."""
         words, count = candidates.words, len(candidates.rows)
         pairs, units = words.missing()

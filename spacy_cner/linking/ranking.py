@@ -1,7 +1,8 @@
 """The ranker that is learned from past coding: a linear model, then trees over its short list."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -41,7 +42,7 @@ def short_list(
     ranks = ranks_of(rows, logistic + softmax)
     likeness = chances_of(found.words, found.characters, covering)
     kept = np.flatnonzero((ranks < SHORT_LIST) | (covering[:, 0] > 0) | (likeness > 0.1))
-    features = [
+    features: list[Any] = [
         *(found.words.measures, found.characters.measures, found.cosines, found.layers),
         *(covering, likeness, recalled, logistic, softmax, shares, ranks),
         *(softmax - softmax[best], parts[:, 0], parts[:, 1] - parts[best, 1]),
@@ -68,8 +69,8 @@ def fit_ranker(catalogue: Catalogue, pairs: Sequence[Pair], folds: Ints) -> tupl
     taught = np.random.default_rng(0).permutation(len(pairs)) < MOST_TAUGHT
     memories, found, recalled, right = [], [], [], []
     for fold in range(FOLDS):
-        memory = Memory(catalogue, [pairs[i] for i in np.flatnonzero(folds != fold)])
-        own = [pairs[i] for i in np.flatnonzero((folds == fold) & taught)]
+        memory = Memory(catalogue, list(compress(pairs, folds != fold)))
+        own = list(compress(pairs, (folds == fold) & taught))
         candidates, features = memory.recall(catalogue.read([pair.mention for pair in own]))
         answers = answers_of(own, len(catalogue.concepts))
         memories.append((memory, answers))
@@ -98,4 +99,5 @@ def _rounded(weights: Floats) -> Floats:
 
 
 def _trees(lessons: list[_Lesson]) -> Trees:
-    return fit_trees(*map(np.concatenate, zip(*lessons, strict=True)))
+    features, right, weights = map(np.concatenate, zip(*lessons, strict=True))
+    return fit_trees(features, right, weights)

@@ -11,9 +11,9 @@ from spacy_cner.network.kernels.simd import kernel
 
 
 class Grams(NamedTuple):
-    """The n-grams of `count` texts: the text of each, its hash, and how much it counts."""
+    """The n-grams of `size` texts: the text of each, its hash, and how much it counts."""
 
-    count: int
+    size: int
     rows: Ints
     keys: Ints
     values: Floats
@@ -42,8 +42,8 @@ class Index:
 
     def __init__(self, grams: Grams) -> None:
         self.keys, counts = np.unique(grams.keys, return_counts=True)
-        self.idf = np.log1p((grams.count + 1) / counts).astype(np.float32)
-        self._unseen = np.log1p(grams.count + 1)
+        self.idf = np.log1p((grams.size + 1) / counts).astype(np.float32)
+        self._unseen = np.log1p(grams.size + 1)
         self.texts = self.vectors(grams)
         self.postings = self.texts.T.tocsr()
 
@@ -65,7 +65,7 @@ class Index:
         values = grams.values * np.float32(self._unseen)
         values[known] = grams.values[known] * self.idf[columns[known]]
         values /= np.sqrt(np.bincount(grams.rows, values**2))[grams.rows]
-        shape = grams.count, len(self.keys)
+        shape = grams.size, len(self.keys)
         return csr_array((values[known], (grams.rows[known], columns[known])), shape)
 
     def within(self, queries: csr_array, count: int) -> csr_array:
