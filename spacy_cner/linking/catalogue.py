@@ -28,8 +28,11 @@ from spacy_cner.linking.words import (
 ROUNDS, HINTED_ROUNDS, CONTAINED = (26, 12, 8), (14,), 14
 # 心房颤动[心房纤颤] and 经皮肾镜碎石术(pcnl) each end in another name for the whole.
 _ALIAS = re.compile(r"(.{2,})(?:\[([^\[\]]{2,})\]|\(([a-z]{3,})\))")
-# A code, which is often another table's, or a TNM stage.
-_NOT_WORDS = re.compile(r"[a-z]?\d\d\.\d{3,4}(?:x\d+)?|y?[cpr]?t[\dx][a-d]?n[\dx][a-c]?m[\dx]")
+# A code, which is often another table's; a TNM stage; an item's number, as in 1.2型糖尿病.
+_NOT_WORDS = re.compile(
+    r"[a-z]?\d\d\.\d{3,4}(?:x\d+)?|y?[cpr]?t[\dx][a-d]?n[\dx][a-c]?m[\dx]"
+    r"|(?<!\d)\d\d?\.(?=\d[型级度])"
+)
 _CODE_PARTS = re.compile(r"\.(\d)"), re.compile(r"(\d\d?)$")
 
 
