@@ -61,19 +61,23 @@ def test_loss_and_gradients_equal_enumeration(golds):
 def test_best_spans_and_their_probabilities_equal_enumeration(seed):
     crf, scores = random_crf(seed, 1 + seed % 4)
     paths, totals = enumerated(crf, scores)
-    *spans, probabilities = crf.decode(scores.detach().numpy().copy())
+    *spans, probabilities, presences = crf.decode(scores.detach().numpy().copy())
     spans = list(zip(*spans, strict=True))
     assert spans == spans_of(paths[totals.argmax()])
     for span, probability in zip(spans, probabilities, strict=True):
         holding = [span in spans_of(path) for path in paths]
         assert probability == pytest.approx(totals.softmax(0)[holding].sum().item(), abs=1e-5)
+    for (start, end, label), presence in zip(spans, presences, strict=True):
+        covering = [[(path[at] - 1) // 4 == label for path in paths] for at in range(start, end)]
+        likeliest = max(totals.softmax(0)[paths_there].sum().item() for paths_there in covering)
+        assert presence == pytest.approx(likeliest, abs=1e-5)
 
 
 def test_scores_that_demand_an_illegal_sequence_still_give_a_legal_one():
     crf, _ = random_crf(0, 1)
     scores = np.full((5000, 9), -500, "f")
     scores[:, LETTERS.index("I")] = 500
-    starts, ends, labels, probabilities = crf.decode(scores)
+    starts, ends, labels, probabilities, _ = crf.decode(scores)
     assert (list(starts), list(ends), list(labels)) == ([0], [5000], [0])
     assert 0.99 < probabilities[0] <= 1
 
