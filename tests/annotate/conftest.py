@@ -72,7 +72,7 @@ def measures(doc):
     return doc
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def host(ruler, tmp_path_factory):
     """`ruler` with `measures`, and two attributes that are not ours."""
     Span.set_extension("is_long", getter=lambda span: np.bool_(len(span) > 1), force=True)

@@ -1,7 +1,7 @@
 """The `cner_linker` component."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import batched, chain
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +13,7 @@ from spacy_cner.linking import saving
 from spacy_cner.linking.codes import Code, Linker, given
 from spacy_cner.linking.drugs import DrugLinker, built_in_drugs
 from spacy_cner.pipeline.attributes import CODES
+from spacy_cner.pipeline.streams import batches_of
 from spacy_cner.pipeline.views import view_of
 from spacy_cner.text.entity import Offsets
 
@@ -68,7 +69,7 @@ class CodeLinker:
         return doc
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        for batch in batched(docs, batch_size, strict=False):
+        for batch in batches_of(docs, batch_size):
             mentions = [self._mentions(doc) for doc in batch]
             ranked = iter(self.rank([text for each in mentions for text in each.values()]))
             for doc, places in zip(batch, mentions, strict=True):

@@ -43,13 +43,12 @@ from spacy_cner.pipeline.ner.gold import (
 )
 from spacy_cner.pipeline.ner.inference import Inference
 from spacy_cner.pipeline.ner.learning import Learner
+from spacy_cner.pipeline.streams import batches_of
 from spacy_cner.pipeline.views import view_of
 from spacy_cner.text.entity import Entity
 
 FORMAT = 1
 FILES = ("cfg", "lexicon.tsv", "weights.safetensors")
-# However large `batch_size` is, a batch ends here, to bound memory.
-BATCH_TOKENS = 100_000
 
 
 class Recogniser(TrainablePipe):
@@ -129,7 +128,7 @@ class Recogniser(TrainablePipe):
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
         """Read at most `batch_size` documents ahead. One that fails goes to the error handler."""
-        for docs in _batches(stream, batch_size):
+        for docs in batches_of(stream, batch_size):
             done = 0
             try:
                 for doc, found in zip(docs, self._stream(docs), strict=True):
@@ -273,18 +272,6 @@ class Recogniser(TrainablePipe):
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Recogniser:
         return self._restore({name: read_bytes(Path(path) / name) for name in FILES}, Path(path))
-
-
-def _batches(docs: Iterable[Doc], size: int) -> Iterator[list[Doc]]:
-    batch, tokens = [], 0
-    for doc in docs:
-        batch.append(doc)
-        tokens += len(doc)
-        if len(batch) >= size or tokens >= BATCH_TOKENS:
-            yield batch
-            batch, tokens = [], 0
-    if batch:
-        yield batch
 
 
 def recogniser_of(nlp: Language) -> Recogniser:
