@@ -50,13 +50,13 @@ def load(system, model, corpus):
 
 
 def rate(which, texts, batch_size):
-    """Characters a second: through nlp.pipe, or through nlp() if there is no batch size."""
+    """Characters a CPU second: through nlp.pipe, or through nlp() if there is no batch size."""
     nlp = load(*which)
     nlp(texts[0][:100])
-    start = time.perf_counter()
+    start = time.process_time()
     docs = nlp.pipe(texts, batch_size=batch_size) if batch_size else map(nlp, texts)
     sum(len(doc.ents) for doc in docs)
-    return sum(map(len, texts)) / (time.perf_counter() - start)
+    return sum(map(len, texts)) / (time.process_time() - start)
 
 
 def accuracy(which, docbin):

@@ -85,7 +85,9 @@ def test_with_no_unlabelled_notes_there_are_no_teachers_and_no_old_soft_labels(
 def test_the_last_fit_learns_dev_and_keeps_the_figures_from_before(cli, folder, label, tmp_path):
     folder = shutil.copytree(folder, tmp_path / "copy")
     with (folder / "ward/dev.bio").open("a", encoding="utf-8") as dev:
-        dev.write(f"\n-DOCSTART-\tO\n\n用\tO\n甲\tB-{label}\n乙\tI-{label}\n。\tO\n")
+        # Two notes, so that cross-fitting shows each of them the term.
+        for verb in "用拔":
+            dev.write(f"\n-DOCSTART-\tO\n\n{verb}\tO\n甲\tB-{label}\n乙\tI-{label}\n。\tO\n")
     cli("cner", "prepare", "ward", folder, folder / "corpus", "--no-thuocl")
     cli("cner", "train", *places(folder), tmp_path / "out", "--training.max_steps", 100)
     before, after = (tmp_path / "out" / name for name in ("model-dev", "model-best"))

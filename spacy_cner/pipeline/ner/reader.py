@@ -33,7 +33,7 @@ def other_learners(nlp: Language) -> list[str]:
     """The names of the trainable components beside the recogniser."""
     ours = recogniser_of(nlp)
     return [
-        n for n, pipe in nlp.components if pipe is not ours and getattr(pipe, "is_trainable", 0)
+        n for n, pipe in nlp.components if pipe is not ours and getattr(pipe, "is_trainable", False)
     ]
 
 
