@@ -81,6 +81,15 @@ class Batch:
         return np.flatnonzero(self.chars == ord(" "))
 
     @cached_property
+    def open_gaps(self) -> Ints:
+        """The rows of spaces that stand beside a Chinese character, and that no match spans."""
+        rows = self.blanks[(self.blanks > 0) & (self.blanks < len(self.chars) - 1)]
+        before, after = self.chars[rows - 1] >= 0x3400, self.chars[rows + 1] >= 0x3400
+        rows = rows[before | after]
+        first, last = np.sort(self.words[:, :2], axis=0).T if len(rows) else (rows, rows)
+        return rows[first.searchsorted(rows) == last.searchsorted(rows)]
+
+    @cached_property
     def words(self) -> Ints:
         """All matches, with `first` and `last` as rows of the batch."""
         words = np.concatenate([np.empty((0, 5), np.int64), *self.matches])

@@ -24,6 +24,9 @@ CPU_CHUNK, GPU_CHUNK = 3_000, 200_000
 LONGEST_RUN = 20_000
 # An entity this likely to be there is kept, however doubtful its edges. Chosen on dev data.
 SURE = 0.8
+# What an entity pays, in log-odds, to cross a gap that no term does. A small corpus teaches too
+# little of lists, and its model would join their items. Chosen on dev data.
+GAP_COST = 4.0
 
 Piece = tuple[str, Window]
 # A window's tag scores, less its margins. If its units are words, their offsets in the text.
@@ -65,6 +68,8 @@ class Inference:
     def _score(self, chunk: list[Piece]) -> list[Scored]:
         batch = batch_of(self.model, [text for text, _ in chunk])
         scores, offsets = self.model.predict(batch).cpu().numpy(), batch.offsets.tolist()
+        if not isinstance(batch, WordBatch):
+            scores[batch.open_gaps, OUTSIDE + 1 :] -= GAP_COST
         scored: list[Scored] = []
         for index, (_, window) in enumerate(chunk):
             own = scores[offsets[index] : offsets[index + 1]]

@@ -9,6 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from spacy.tokens import DocBin
 
+from spacy_cner.lexicon.entries import Entry, Lexicon
+from spacy_cner.lexicon.matching import Matcher
+from spacy_cner.network.batch import Batch
 from spacy_cner.network.crf import Crf
 from spacy_cner.network.tags import read_spans, write_spans
 from spacy_cner.pipeline.ner.gold import Sample, samples_of
@@ -67,6 +70,13 @@ def test_doubt_between_two_boundaries_is_no_doubt_that_there_is_an_entity():
     assert spans.ends.tolist() == [3]
     assert spans.probabilities == pytest.approx(0.5, abs=0.01)
     assert spans.presences == pytest.approx(1, abs=0.01)
+
+
+def test_a_gap_is_open_only_beside_chinese_and_outside_every_term():
+    lexicon = Lexicon([Entry("胃癌根治术", "", "list"), Entry("贫血", "", "list")])
+    texts = ["pet ct", "胃癌 根治术 贫血 (轻度)"]
+    matches = list(map(Matcher(lexicon, ()), texts))
+    assert (Batch(texts, matches).open_gaps - len(texts[0])).tolist() == [6, 9]
 
 
 def test_new_layouts_keep_each_entitys_text_and_label():
