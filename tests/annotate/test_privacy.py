@@ -18,6 +18,8 @@ from spacy.language import Language
 from spacy_cner.annotate import batches, writers
 from spacy_cner.pipeline.attributes import DETAILS
 
+pytestmark = pytest.mark.slow
+
 NAME, NUMBER = "司徒虚构", "990101199912319999"
 NOTE = f"患者{NAME} {NUMBER} 腹痛"
 GOOD = f"id,text\nZY1,{NOTE}\nZY2,{NOTE}\nZY3,{NOTE}\n"
@@ -172,7 +174,6 @@ def test_results_are_as_private_as_the_input_or_what_they_replace(annotate, priv
 
 
 @posix
-@pytest.mark.slow
 def test_sigterm_leaves_only_private_work(ruler, tmp_path):
     command = [sys.executable, "-m", "spacy", "cner", "annotate", ruler, "-", tmp_path / "果.csv"]
     work = tmp_path / "果.csv.partial"

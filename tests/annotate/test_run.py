@@ -18,6 +18,8 @@ from spacy_cner.annotate.run import annotate_archive
 from spacy_cner.errors import CnerError
 from spacy_cner.io.rows import Source
 
+pytestmark = pytest.mark.slow
+
 NOTES = [(f"{number:05}", "，" * (number % 7) + "腹痛，无发热") for number in range(3000)]
 
 
@@ -168,7 +170,6 @@ def test_a_full_disk_stops_the_run_and_it_continues(annotate, write_notes, out, 
     assert "from an earlier run" in output
 
 
-@pytest.mark.slow
 def test_a_dead_worker_is_an_error(ruler, write_notes, tmp_path):
     source = Source(tmp_path / write_notes(NOTES))
 
@@ -182,7 +183,6 @@ def test_a_dead_worker_is_an_error(ruler, write_notes, tmp_path):
     assert not multiprocessing.active_children()
 
 
-@pytest.mark.slow
 def test_a_killed_run_continues_to_the_same_output(annotate, ruler, write_notes):
     data = Path(write_notes([("long", "胃" * 99), *NOTES])).read_bytes()
     options = ["--format", "jsonl", "--max-length", "50", "--processes", "2"]

@@ -22,6 +22,8 @@ from spacy_cner.corpus.writing import write_corpus
 from spacy_cner.errors import CnerError
 from spacy_cner.pipeline.attributes import register_attributes
 
+pytestmark = pytest.mark.slow
+
 seeded = settings(derandomize=True, deadline=None, max_examples=80, database=None)
 AWKWARD = '胃肺O0B-#,;|\\n"{[ \t\r\n\0\x0b\x85\u2028\u3000\ufeff𬌗'
 

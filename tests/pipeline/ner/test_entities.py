@@ -232,6 +232,7 @@ def test_confidence_is_ours_alone():
     assert (doc.ents[0]._.confidence, other._.confidence) == (0.5, 0.1)
 
 
+@pytest.mark.slow
 def test_confidence_travels_with_the_doc():
     nlp = spacy.blank("zh")
     nlp.add_pipe("test_entities_terms")
