@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def no_cycle_collection() -> Iterator[None]:
-    """Pause the cycle collector, which would scan all of spaCy and torch as records are made."""
+    """Pause the cycle collector, which would scan all of spaCy and torch as objects are made."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -1,16 +1,14 @@
 """A linker as bytes: a NumPy archive of JSON and arrays, with nothing pickled."""
 
-import gc
 import io
 import json
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
+from spacy_cner.corpus.memory import no_cycle_collection
 from spacy_cner.errors import CnerError
 from spacy_cner.linking.codes import Concept, Linker, Pair
 from spacy_cner.linking.drugs import DrugLinker
@@ -36,19 +34,7 @@ def to_bytes(linker: Any) -> bytes:
     return file.getvalue()
 
 
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """A table's many small objects hold no cycle, but would set off slow collections."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_without_collecting()
+@no_cycle_collection()
 def from_bytes(data: bytes) -> Linker:
     try:
         arrays = np.load(io.BytesIO(data), allow_pickle=False)
