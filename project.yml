@@ -4,7 +4,7 @@ description: >-
   trains the starter model; `spacy project run all . --vars.corpus NAME` trains on data/NAME.
 
 vars:
-  corpus: "sample"   # sample, ccks2017, ccks2019, cmedqaner, or a folder of yours under `data`
+  corpus: "sample"   # sample, ccks2017, ccks2019, cmedqaner, cmeee, or your folder under `data`
   data: "data"
   config: "lattice"  # configs/<config>.cfg
   epochs: 0          # passes over the labelled notes, in place of the config's

@@ -13,7 +13,7 @@ from spacy_cner.io.paths import readable
 @command("prepare")
 def prepare(
     corpus: Annotated[
-        str, typer.Argument(help="sample, ccks2017, ccks2019, cmedqaner, or your folder's name.")
+        str, typer.Argument(help="sample, ccks2017, ccks2019, cmedqaner, cmeee, or your folder.")
     ],
     data: Annotated[Path, typer.Argument(help="The folder that holds the corpora.")],
     out: Annotated[Path, typer.Argument(help="The folder to write.")],

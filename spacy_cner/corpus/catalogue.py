@@ -25,7 +25,7 @@ class Corpus:
     terms: str
     synthetic: bool = False
     skip_invalid: bool = False
-    # For a corpus that users must obtain: its files, and its fixed choice of dev records.
+    # For a CCKS corpus: its files, and its fixed choice of dev records.
     files: str = ""
     is_dev: Callable[[int, Record], bool] | None = None
 
@@ -54,7 +54,14 @@ CORPORA = {
         is_dev=lambda number, _: number % 10 == 9,
     ),
     "cmedqaner": Corpus("cMedQANER (ChineseBLUE)", "Alibaba", "Apache-2.0", skip_invalid=True),
+    "cmeee": Corpus(
+        "CMeEE (CHIP-2020, in the CBLUE benchmark)",
+        "The China Health Information Processing Conference (CHIP)",
+        "For non-commercial use",
+        skip_invalid=True,
+    ),
 }
+_CMEEE_FILES = "CMeEE_train.json (or train_data.txt)\nCMeEE_dev.json (or val_data.txt)"
 
 
 def describe(name: str) -> Corpus:
@@ -68,20 +75,33 @@ def extra_folders(folder: Path, names: tuple[str, ...]) -> list[Path]:
     return sorted(p for p in folder.iterdir() if p.name.lower() in names and is_dir(p))
 
 
-def _missing(name: str, folder: Path) -> CnerError:
+def _missing(name: str, folder: Path, wanted: str = "") -> CnerError:
     corpus = describe(name)
-    if not corpus.files:
+    if not (wanted := wanted or corpus.files):
         return CnerError(
             f"No training files in {folder}. A corpus is {', '.join(CORPORA)}, or the name of "
             "your own folder of labelled files inside the data folder (vars.data)."
         )
-    files = "".join(f"\n  {folder / line}" for line in corpus.files.split("\n"))
+    files = "".join(f"\n  {folder / line}" for line in wanted.split("\n"))
     return CnerError(
         f"{corpus.title} is missing or incomplete, and may not be passed on with this project.\n"
         f"Publisher: {corpus.publisher}. Terms: {corpus.terms}.\n"
         f"Obtain it from the publisher and save these files, or set vars.data to where they are:"
         f"{files}"
     )
+
+
+def _cmeee_files(folder: Path, named: dict[str, list[Path]], tally: Tally) -> dict[str, list[Path]]:
+    """CMeEE's test file has no answers, so its dev file is the test set."""
+    if not {"train", "dev"} <= named.keys():
+        raise _missing("cmeee", folder, _CMEEE_FILES)
+    for split in ("train", "dev"):
+        if len(named[split]) > 1:
+            # Its versions label the same sentences differently.
+            names = ", ".join(name_within(folder, path) for path in named[split])
+            raise CnerError(f"{folder}: keep one {split} file, of one version of CMeEE: {names}.")
+    tally.remark("Test files not read, as CMeEE's have no answers", len(named.get("test", ())))
+    return {"train": named["train"], "test": named["dev"]}
 
 
 def split_files(name: str, folder: Path, files: list[Path], tally: Tally) -> dict[str, list[Path]]:
@@ -96,7 +116,9 @@ def split_files(name: str, folder: Path, files: list[Path], tally: Tally) -> dic
             # The published CCKS-2019 archive also holds another task's spreadsheets.
             split = None if path.name.startswith("subtask2_") else split_of(path, folder)
             (splits.setdefault(split, []) if split else unnamed).append(path)
-    if describe(name).files:
+    if name == "cmeee":
+        splits = _cmeee_files(folder, splits, tally)
+    elif describe(name).files:
         # Half of CCKS-2019's training set would train without complaint, and score lower.
         answers = [p for p in splits.get("test", ()) if not p.name.endswith(NOTE_SUFFIX)]
         if len(splits.get("train", ())) < 2 or not answers:

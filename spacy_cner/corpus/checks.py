@@ -18,7 +18,7 @@ def first_few(places: Sequence[str]) -> str:
 
 def _labels(splits: Splits) -> Iterator[str]:
     counts = {
-        name: Counter(entity.label for record in records for entity in record.flat)
+        name: Counter(entity.label for record in records for entity in record.nested)
         for name, records in splits.items()
     }
     for name, labels in counts.items():

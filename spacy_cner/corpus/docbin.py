@@ -29,7 +29,7 @@ from spacy_cner.errors import CnerError
 from spacy_cner.io.atomic import replacing
 from spacy_cner.io.decoding import read_bytes
 from spacy_cner.io.paths import readable
-from spacy_cner.text.entity import Entity, Offsets
+from spacy_cner.text.entity import NESTED_KEY, Entity, Offsets
 from spacy_cner.text.normalise import code_points
 
 FORMAT = 1
@@ -39,7 +39,7 @@ ID_KEY = "cner_id"
 FORMAT_KEY = "cner_format"
 FRAGMENTS_KEY = "cner_fragments"
 # Where spaCy's span categoriser and our recogniser keep nested entities.
-NESTED_KEYS = ("sc", "cner")
+NESTED_KEYS = ("sc", NESTED_KEY)
 # At up to 41 bytes a character, and with room for spans, this many can be read back.
 MAX_CHARACTERS = 30_000_000
 _MAX_UNPACKED = 2**31 - 1
@@ -108,6 +108,14 @@ def _packer() -> Any:
     return msgpack.Packer(use_bin_type=True, default=lambda number: number.item())  # NumPy's
 
 
+def _span_groups(record: Record) -> dict[str, Iterable[Entity]]:
+    groups: dict[str, Iterable[Entity]] = {**record.spans, SPANS_KEY: record.entities}
+    # A flat record has no such group, so that a correction of doc.ents is all that it needs.
+    if NESTED_KEY in groups or len(record.nested) > len(record.flat):
+        groups[NESTED_KEY] = record.nested
+    return groups
+
+
 def _columns(records: Sequence[Record]) -> _Columns:
     ids, pack = _StringIds(), _packer().pack
     needed = {
@@ -120,7 +128,7 @@ def _columns(records: Sequence[Record]) -> _Columns:
         rows = [_SPAN.pack(0, ids[code], ids[k], a, b, a, b) for a, b, k, _, _, code, _ in spans]
         return pack({"name": key, "attrs": {}, "spans": rows})
 
-    groups = ({**record.spans, SPANS_KEY: record.entities} for record in records)
+    groups = map(_span_groups, records)
     return {
         "attrs": attrs,
         "lengths": [len(record.text) for record in records],
@@ -202,7 +210,11 @@ def join_parts(parts: Callable[[], Iterable[bytes]], path: Path) -> None:
 
 
 def write_docbin(records: Iterable[Record], path: Path, *, overwrite: bool = True) -> None:
-    """Write whole or not at all. `doc.spans["entities"]` gets every entity, `doc.ents` the flat."""
+    """Write whole or not at all.
+
+    `doc.spans["entities"]` gets every entity, and `doc.ents` the outermost. Where some lie inside
+    those, `doc.spans["cner"]` gets the outermost and the inner ones, which training reads.
+    """
     records = list(records)
     if sum(len(record.text) for record in records) > MAX_CHARACTERS:
         raise CnerError(f"{path}: a DocBin holds at most {MAX_CHARACTERS:,} characters.")
@@ -280,7 +292,9 @@ class _Reader:
                 stored.setdefault(key[2:], {})[key[1]] = value
         text, ents, pos = self._tokens(index)
         groups = {key: _with_attributes(own, stored) for key, own in self._groups(index).items()}
-        spans = groups.pop(SPANS_KEY, [])
+        spans, ours = groups.pop(SPANS_KEY, []), GROUP_KEY in data
+        if ours:
+            groups.pop(NESTED_KEY, None)
         for number, fragments in data.get(FRAGMENTS_KEY, ()):
             spans[number] = spans[number]._replace(fragments=fragments)
         record = Record(
@@ -293,7 +307,6 @@ class _Reader:
             {name: float(value) for name, value in self.docbin.cats[index].items()},
             place,
         )
-        ours = GROUP_KEY in data
         if [(*e[:3], e.kb_id) for e in record.flat] == [(*e[:3], e.kb_id) for e in ents]:
             return record, ours
         if ours:

@@ -11,6 +11,8 @@ from spacy_cner.text.normalise import fold
 PATIENT_FIELDS = ("patient", "patient_id", "患者", "患者ID", "患者编号", "病案号", "住院号")
 # Where a file marks no notes, about this many characters of sentences stand in for one.
 RUN_CHARACTERS = 1_000
+# A textbook stays on one disease for longer, so shorter runs would share their terms.
+LONG_RUN_CHARACTERS = 5_000
 _WRITTEN_NUMBER = re.compile(
     r"号(?<=病案号|住院号|门诊号|病历号|者编号|份证号)码?[\s:：=]{0,4}"
     r"([A-Za-zＡ-Ｚａ-ｚ]{0,4}-?\d{4,18}[Xx]?)(?![\d*])"
@@ -71,13 +73,13 @@ def group_of_text(text: str) -> str:
     return patient_in(text) or f"note {_digest(text)}"
 
 
-def groups_of_sentences(sentences: Iterable[str]) -> Iterator[str]:
-    """The group of each of a file's sentences, in runs of `RUN_CHARACTERS` on average.
+def groups_of_sentences(sentences: Iterable[str], run: int = RUN_CHARACTERS) -> Iterator[str]:
+    """The group of each of a file's sentences, in runs of `run` characters on average.
 
     A sentence's own hash decides whether it begins a run, and names that run, so that sentences
     added in one place leave the runs elsewhere as they were.
     """
-    half, seen = RUN_CHARACTERS // 2, set()
+    half, seen = run // 2, set()
     group, size = "", 0
     for text in sentences:
         # A stock phrase begins one run at most, or all the runs that it began would be one group.

@@ -1,5 +1,6 @@
 """The record that every reader yields."""
 
+from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -64,3 +65,15 @@ class Record:
                 taken[entity.start : entity.end] = b"\1" * (entity.end - entity.start)
                 kept.append(entity)
         return tuple(sorted(kept, key=identity))
+
+    @cached_property
+    def nested(self) -> tuple[Entity, ...]:
+        """Each entity of `flat`, followed by the unbroken ones that lie wholly inside it."""
+        if len(flat := self.flat) == len(self.entities):
+            return flat
+        starts, families = [entity.start for entity in flat], [[entity] for entity in flat]
+        for entity in sorted(self.unbroken, key=lambda e: (e.start, -e.end)):
+            at = bisect_right(starts, entity.start) - 1
+            if at >= 0 and entity.end <= flat[at].end and entity is not flat[at]:
+                families[at].append(entity)
+        return tuple(entity for family in families for entity in family)

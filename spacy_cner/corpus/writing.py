@@ -45,5 +45,5 @@ def write_corpus(
 
 
 def remark_on_overlaps(records: Sequence[Record], tally: Tally) -> None:
-    count = sum(len(record.entities) - len(record.flat) for record in records)
-    tally.remark("Nested, overlapping or broken entities, in doc.spans but not doc.ents", count)
+    count = sum(len(record.entities) - len(record.nested) for record in records)
+    tally.remark("Entities that cross another or are in pieces, kept but not learned", count)

@@ -3,6 +3,8 @@
 from typing import Any, NamedTuple
 
 Offsets = tuple[int, int]
+# The key in `doc.spans` of all entities, inner ones included. `doc.ents` holds the outermost.
+NESTED_KEY = "cner"
 
 
 class Entity(NamedTuple):

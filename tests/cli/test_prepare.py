@@ -11,6 +11,8 @@ import pyarrow
 import pytest
 from pyarrow import parquet
 from spacy.cli import app
+from spacy.tokens import DocBin
+from spacy.vocab import Vocab
 from typer.testing import CliRunner
 
 import spacy_cner.cli  # noqa: F401
@@ -261,9 +263,30 @@ def test_ccks2017_keeps_patients_ending_in_0_for_dev():
     )
 
 
+def test_cmeee_is_tested_on_its_dev_file_and_holds_out_long_runs():
+    def rows(numbers):
+        return "".join(f"{note(n)}|||0 1 dis|||0 0 bod|||\n" for n in numbers)
+
+    count = 150_000 // len(note(0))
+    write("data/cmeee/train_data.txt", rows(range(count)) + "胃炎|||1 0 dis|||\n")
+    write("data/cmeee/val_data.txt", rows([-1]))
+    write("data/cmeee/test1.txt", "胃炎\n")
+    write("data/unlabelled/notes.txt", "头痛三天\n")
+    output = prepare("cmeee")
+    assert f"train_data.txt, line {count + 1}" in output and "not learned" not in output
+    assert texts("test") == [note(-1)] and unlabelled() == {}
+    dev = about()["splits"]["dev"]
+    assert dev["characters"] > 2_500 * dev["groups"] and dev["labels"]["bod"] == dev["records"]
+    [doc] = DocBin().from_disk("out/test.spacy").get_docs(Vocab())
+    assert [span.label_ for span in doc.spans["cner"]] == ["dis", "bod"] and len(doc.ents) == 1
+    write("data/cmeee/CMeEE-V2_train.json", "[]")
+    assert "keep one train file" in prepare("cmeee", code=1)
+
+
 @pytest.mark.parametrize(
     ("corpus", "words"),
     [
+        ("cmeee", ["CBLUE", str(Path("data/cmeee/CMeEE_dev.json"))]),
         ("ccks2019", ["Yidu Cloud", str(Path("data/ccks2019/subtask1_training_part1.txt"))]),
         ("ccks2017", ["CCKS", str(Path("data/ccks2017/test/final_gold_truth.csv"))]),
         ("ccks2091", [str(Path("data/ccks2091")), "sample, ccks2017, ccks2019, cmedqaner"]),

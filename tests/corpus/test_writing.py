@@ -70,6 +70,11 @@ def test_spacy_reads_what_we_write(tmp_path_factory, records):
         assert offsets(doc.ents) == list(record.flat)
         assert offsets(doc.spans["entities"]) == list(record.entities)
         assert doc.user_data[GROUP_KEY] == record.group
+        nested = offsets(doc.spans.get("cner", doc.ents))
+        assert nested == sorted(nested, key=lambda e: (e.start, -e.end))
+        assert sorted(nested) == [
+            e for e in record.entities if any(o[0] <= e[0] and e[1] <= o[1] for o in record.flat)
+        ]
 
 
 @seeded

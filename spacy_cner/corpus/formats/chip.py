@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from spacy_cner.corpus.offsets import Unchecked, checked, written
 from spacy_cner.corpus.record import Record
+from spacy_cner.corpus.runs import in_runs
 from spacy_cner.corpus.source import CorpusFile
 from spacy_cner.corpus.tally import Invalid
 from spacy_cner.io.decoding import filled_lines
@@ -26,4 +27,4 @@ def _notes(source: CorpusFile) -> Iterator[Unchecked]:
 
 
 def read(source: CorpusFile) -> Iterator[Record]:
-    return checked(_notes(source), source.tally, inclusive=True)
+    return in_runs(checked(_notes(source), source.tally, inclusive=True))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from spacy_cner.corpus.formats.json_rows import Row, get, has_key, objects, parse_entity, read_rows
 from spacy_cner.corpus.offsets import Unchecked
 from spacy_cner.corpus.record import Record
+from spacy_cner.corpus.runs import in_runs
 from spacy_cner.corpus.source import CorpusFile
 from spacy_cner.corpus.tally import Tally
 
@@ -21,4 +22,4 @@ def _parse(row: Row, tally: Tally) -> Unchecked:
 
 
 def read(source: CorpusFile) -> Iterator[Record]:
-    return read_rows(source, _parse, inclusive=True)
+    return in_runs(read_rows(source, _parse, inclusive=True))
