@@ -20,6 +20,13 @@ Labels = Annotated[
     list[str] | None,
     typer.Option("--label", metavar="OLD=NEW", help="Rename a label; OLD= drops it. Repeatable."),
 ]
+LabelledOut = Annotated[
+    Path,
+    typer.Argument(
+        metavar="OUT",
+        help="A .spacy, .bio, .jsonl (doccano), .json (Label Studio) or .txt (inline) file.",
+    ),
+]
 
 
 def renames(labels: list[str] | None) -> dict[str, str]:
@@ -42,12 +49,7 @@ def print_counts(columns: dict[str, dict[str, Any]]) -> None:
 @command("convert")
 def convert(
     source: Annotated[Path, typer.Argument(metavar="IN", help="A labelled file or folder.")],
-    out: Annotated[
-        Path,
-        typer.Argument(
-            metavar="OUT", help="A .spacy, .bio, .jsonl (doccano) or .json (Label Studio) file."
-        ),
-    ],
+    out: LabelledOut,
     format: Annotated[
         str | None, typer.Option(help="The format of IN, if its content does not tell.")
     ] = None,
@@ -56,7 +58,7 @@ def convert(
     label: Labels = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace OUT.")] = False,
 ) -> None:
-    """Convert a labelled corpus to a DocBin or BIO, or for doccano or Label Studio."""
+    """Convert a labelled corpus to a DocBin, BIO or inline text, or for doccano or Label Studio."""
     from spacy_cner.corpus import read_corpus
     from spacy_cner.corpus.tally import summarise
     from spacy_cner.corpus.writing import check_name, write_corpus

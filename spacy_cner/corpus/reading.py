@@ -17,6 +17,7 @@ from spacy_cner.corpus.formats import (
     chip,
     cmeee,
     doccano,
+    inline,
     label_studio,
     prodigy,
 )
@@ -42,6 +43,7 @@ FORMATS: dict[str, ModuleType] = {
     "doccano": doccano,
     "chip2020": chip,
     "ccks2017-answers": ccks_answers,
+    "inline": inline,
     "bio": bio,
 }
 _CONTROL = re.compile(r"[\0-\x1f]")

@@ -4,21 +4,26 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from spacy_cner.corpus.docbin import write_docbin
-from spacy_cner.corpus.formats import bio, doccano, label_studio
+from spacy_cner.corpus.formats import bio, doccano, inline, label_studio
 from spacy_cner.corpus.memory import no_cycle_collection
 from spacy_cner.corpus.record import Record
 from spacy_cner.corpus.tally import Tally
 from spacy_cner.errors import CnerError
 from spacy_cner.io.atomic import replacing
 
-_TEXT_WRITERS = {".bio": bio.write, ".jsonl": doccano.write, ".json": label_studio.write}
+_TEXT_WRITERS = {
+    ".bio": bio.write,
+    ".jsonl": doccano.write,
+    ".json": label_studio.write,
+    ".txt": inline.write,
+}
 
 
 def check_name(path: Path) -> None:
     if path.suffix.lower() not in (".spacy", *_TEXT_WRITERS):
         raise CnerError(
-            f"{path}: end the name in .spacy (DocBin), .bio, .jsonl (doccano) "
-            "or .json (Label Studio)."
+            f"{path}: end the name in .spacy (DocBin), .bio, .jsonl (doccano), "
+            ".json (Label Studio) or .txt (inline)."
         )
 
 
