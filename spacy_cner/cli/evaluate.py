@@ -38,6 +38,9 @@ def evaluate(
     keep_inside: Annotated[
         bool, typer.Option("--keep-inside", help="With --ignore SYMPTOM, score those answers too.")
     ] = False,
+    outermost: Annotated[
+        bool, typer.Option("--outermost", help="Leave out inner answers and inner predictions.")
+    ] = False,
     by_type: Annotated[
         bool, typer.Option("--by-type", help="Also score each folder of notes as a note type.")
     ] = False,
@@ -78,13 +81,13 @@ def evaluate(
         nlp = load(model)
         predictions = tqdm(predict(nlp, records), total=len(records), disable=None, leave=False)
         results = [
-            compare(record, predicted, ignore=ignore, keep_inside=keep_inside)
+            compare(record, predicted, ignore=ignore, keep_inside=keep_inside, outermost=outermost)
             for record, predicted in zip(records, predictions, strict=True)
         ]
         if not any(result.gold for result in results):
             raise CnerError(f"{data}: no answers to score against.")
         scores = score(results, seen_in(training) if train else seen_by(nlp))
-        scores.update(ignored=ignore, skipped=len(tally.skipped))
+        scores.update(ignored=ignore, outermost=outermost, skipped=len(tally.skipped))
         if by_type:
             scores["by_type"] = by_note_type(results)
         if "seen" in scores:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from spacy_cner.text.entity import Entity
@@ -30,15 +31,17 @@ class Match(NamedTuple):
 def match(gold: Sequence[Entity], predicted: Sequence[Entity]) -> list[Match]:
     """Pair mentions that overlap: the same label first, then the fewest characters in dispute.
 
-    Answers may nest or cross. Predictions are sorted and disjoint, as `doc.ents` are.
+    Mentions may nest or cross. Predictions are sorted by their starts.
     """
-    ends = [mention.end for mention in predicted]
+    reach = list(accumulate((mention.end for mention in predicted), max))
     candidates = []
     for g, answer in enumerate(gold):
-        for p in range(bisect_right(ends, answer.start), len(predicted)):
+        for p in range(bisect_right(reach, answer.start), len(predicted)):
             guess = predicted[p]
             if guess.start >= answer.end:
                 break
+            if guess.end <= answer.start:
+                continue
             disputed = abs(guess.start - answer.start) + abs(guess.end - answer.end)
             candidates.append((guess.label != answer.label, disputed, g, p))
 

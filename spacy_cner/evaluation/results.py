@@ -11,6 +11,7 @@ from spacy_cner.corpus import Record
 from spacy_cner.errors import CnerError
 from spacy_cner.evaluation.pairing import Match, match
 from spacy_cner.pipeline.attributes import CONFIDENCE
+from spacy_cner.pipeline.nesting import nested_ents
 from spacy_cner.text.entity import Entity
 
 # A corpus with no symptoms labels the body part within one: 腹 where a model may label 腹痛.
@@ -43,7 +44,7 @@ class Result:
 
 
 def predict(nlp: Language, records: Sequence[Record]) -> Iterator[list[Entity]]:
-    """Each record's `doc.ents`, in character offsets."""
+    """Each record's `doc.ents`, each followed by its inner entities, in character offsets."""
     docs = iter(nlp.pipe(record.text for record in records))
     for record in records:
         try:
@@ -58,7 +59,8 @@ def predict(nlp: Language, records: Sequence[Record]) -> Iterator[list[Entity]]:
             raise CnerError(
                 f"{record.where}: the pipeline changed the text, so offsets cannot match."
             )
-        yield [Entity(e.start_char, e.end_char, e.label_, CONFIDENCE.get(e)) for e in doc.ents]
+        spans = (span for span, _ in nested_ents(doc))
+        yield [Entity(s.start_char, s.end_char, s.label_, CONFIDENCE.get(s)) for s in spans]
 
 
 def compare(
@@ -67,17 +69,44 @@ def compare(
     *,
     ignore: Collection[str] = (),
     keep_inside: bool = False,
+    outermost: bool = False,
 ) -> Result:
-    """A record's result, without the labels in `ignore`, which may be in any letter case."""
+    """A record's result, without the labels in `ignore`, which may be in any letter case.
+
+    With `outermost`, inner answers and inner predictions are not scored.
+    """
     ignored = {label.upper() for label in ignore}
     gold = list(dict.fromkeys(Entity(e.start, e.end, e.label) for e in record.entities))
+    if outermost:
+        inner = inner_answers(record)
+        gold = [answer for answer in gold if answer[:3] not in inner]
+        predicted = divide_nested(predicted)[0]
     answers, gold = _divide(gold, lambda m: m.label.upper() in ignored)
     predictions, predicted = _divide(predicted, lambda m: m.label.upper() in ignored)
 
     outer = [m for m in predictions if m.label.upper() == OUTER and not keep_inside]
     reach = {offset: m.end for m in outer for offset in range(m.start, m.end)}
-    inside, gold = _divide(gold, lambda m: m.label.upper() == INNER and m.end <= reach.get(m[0], 0))
-    return Result(record, gold, predicted, LeftOut(predictions, answers, inside))
+
+    def is_inside(mention: Entity) -> bool:
+        return mention.label.upper() == INNER and mention.end <= reach.get(mention.start, 0)
+
+    inside, gold = _divide(gold, is_inside)
+    also_inside, predicted = _divide(predicted, is_inside)
+    return Result(record, gold, predicted, LeftOut(predictions + also_inside, answers, inside))
+
+
+def inner_answers(record: Record) -> set[tuple[int, int, str]]:
+    """The offsets and label of each answer that lies wholly inside one of the outermost."""
+    return {entity[:3] for entity in record.nested} - {entity[:3] for entity in record.flat}
+
+
+def divide_nested(predicted: Sequence[Entity]) -> tuple[list[Entity], list[Entity]]:
+    """The outermost predictions, and the inner ones."""
+    outer: list[Entity] = []
+    inner: list[Entity] = []
+    for mention in predicted:
+        (inner if outer and mention.start < outer[-1].end else outer).append(mention)
+    return outer, inner
 
 
 def _divide(

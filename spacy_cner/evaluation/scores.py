@@ -8,7 +8,7 @@ import numpy as np
 
 from spacy_cner.evaluation.confidence import calibration, precision_recall_curve
 from spacy_cner.evaluation.pairing import BOUNDARY, CORRECT, ERROR_KINDS, Match
-from spacy_cner.evaluation.results import Result
+from spacy_cner.evaluation.results import Result, divide_nested, inner_answers
 from spacy_cner.evaluation.tokens import token_scores
 
 FORMAT = 1
@@ -36,6 +36,8 @@ def score(results: Sequence[Result], seen: Callable[[str], bool] | None = None) 
         "tokens": token_scores(results),
         "interval": _bootstrap(results),
         **(_recall_by_novelty(results, seen) if seen else {}),
+        "inner": _recall_of_inner(results),
+        "inner_predictions": sum(len(divide_nested(r.predicted)[1]) for r in results),
         "errors": {kind: kinds[kind] for kind in ERROR_KINDS},
         "calibration": calibrated,
         "curve": precision_recall_curve(matches) if calibrated else None,
@@ -103,14 +105,19 @@ def _recall_by_novelty(results: Sequence[Result], seen: Callable[[str], bool]) -
             if match.gold:
                 name = "seen" if seen(result.text_of(match.gold)) else "unseen"
                 found[name].append(match.kind == CORRECT)
-    return {
-        name: {
-            "r": sum(hits) / len(hits) if hits else None,
-            "correct": sum(hits),
-            "gold": len(hits),
-        }
-        for name, hits in found.items()
-    }
+    return {name: _recall(hits) for name, hits in found.items()}
+
+
+def _recall_of_inner(results: Sequence[Result]) -> dict[str, Any] | None:
+    hits = []
+    for result in results:
+        inner = inner_answers(result.record)
+        hits += [m.kind == CORRECT for m in result.matches if m.gold and m.gold[:3] in inner]
+    return _recall(hits) if hits else None
+
+
+def _recall(hits: list[bool]) -> dict[str, Any]:
+    return {"r": sum(hits) / len(hits) if hits else None, "correct": sum(hits), "gold": len(hits)}
 
 
 def _overlapping_answers(result: Result) -> int:

@@ -3,6 +3,7 @@
 from typing import Any
 
 HEADER = ("Label", "Answers", "Predicted", "P", "R", "F1", "Overlap P", "Overlap R", "Overlap F1")
+_RECALLS = {"seen": "seen in training", "unseen": "unseen in training", "inner": "inner entities"}
 
 
 def percent(fraction: float | None) -> str:
@@ -33,10 +34,10 @@ def findings(scores: dict[str, Any]) -> list[tuple[str, str, str]]:
     tokens = scores["tokens"]
     lines.append(("Token micro F", percent(tokens["micro_f"]), "characters, outside ones too"))
     lines.append(("Token macro F", percent(tokens["macro_f"]), "characters, mean of the labels"))
-    for name in ("seen", "unseen"):
-        if row := scores.get(name):
+    for key, name in _RECALLS.items():
+        if row := scores.get(key):
             basis = f"{row['correct']} of {row['gold']} answers"
-            lines.append((f"Recall, {name} in training", percent(row["r"]), basis))
+            lines.append((f"Recall, {name}", percent(row["r"]), basis))
     if calibration := scores.get("calibration"):
         basis = f"{calibration['count']} predictions"
         lines.append(("Calibration error", f"{calibration['ece']:.3f}", basis))
@@ -55,8 +56,18 @@ def caveats(scores: dict[str, Any]) -> list[str]:
         lines.append(f"{line}.")
     if skipped := scores.get("skipped"):
         lines.append(f"Invalid records left out of the scores: {skipped}.")
-    if count := scores["overlapping_answers"]:
-        lines.append(f"Answers overlap and doc.ents cannot, so at least {count} count as misses.")
+    if scores.get("outermost"):
+        lines.append("Inner answers and inner predictions are left out.")
+    inner = scores["inner_predictions"]
+    if (count := scores["overlapping_answers"]) and not inner:
+        lines.append(
+            f"Answers overlap and predictions do not, so at least {count} count as misses."
+        )
+    if inner and "inner" not in scores:
+        lines.append(
+            f"No answer lies inside another, and {inner} predictions do. "
+            "Use --outermost to leave those out."
+        )
     labels = scores["strict"]["by_label"]
     if unknown := [name for name, row in labels.items() if not row["gold"]]:
         lines.append(

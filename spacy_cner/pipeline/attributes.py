@@ -2,16 +2,19 @@
 
 Each is registered when a component that sets it is made, as `cner_<name>`, and as `<name>` too
 unless other code has taken that name. Values lie in `doc.user_data` under spaCy's own form of key,
-so DocBins, `Doc.from_docs`, `Span.as_doc` and `Doc.to_json` carry them.
+so DocBins, `Doc.from_docs`, `Span.as_doc` and `Doc.to_json` carry them. That key has no label, so
+where two labels share their offsets, a span that needs a value of its own has it under
+`<name>:<label>`.
 """
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from spacy.tokens import Doc, Span
 
-from spacy_cner.text.entity import Offsets
+from spacy_cner.text.entity import NESTED_KEY, Entity, Offsets
 
 
 def stored_under(name: str, offsets: Offsets) -> Any:
@@ -42,15 +45,33 @@ class SpanAttribute:
         return self.name if extension is None or extension[2] == self.get else f"cner_{self.name}"
 
     def get(self, span: Span) -> Any:
-        (value,) = self.read(span.doc, [(span.start_char, span.end_char)])
+        data, offsets = span.doc.user_data, (span.start_char, span.end_char)
+        if (own := self._own_key(offsets, span.label_)) in data:
+            return self.default() if data[own] is None else data[own]
+        (value,) = self.read(span.doc, [offsets])
         return value
 
     def set(self, span: Span, value: Any) -> None:
         offsets = span.start_char, span.end_char
+        if self._own_key(offsets, span.label_) in span.doc.user_data:
+            self.write_own(span.doc, offsets, span.label_, value)
+            return
         span.doc.user_data.pop(stored_under(f"cner_{self.name}", offsets), None)
         self.write(span.doc, [offsets], [value])
 
+    def _own_key(self, offsets: Offsets, label: str) -> Any:
+        return stored_under(f"{self.name}:{label}", offsets)
+
+    def write_own(self, doc: Doc, offsets: Offsets, label: str, value: Any) -> None:
+        """Set the value of one label's span, and not of others at the same offsets."""
+        doc.user_data[self._own_key(offsets, label)] = value
+
+    def keep_apart(self, doc: Doc, offsets: Offsets, label: str) -> None:
+        """Let one label's span keep its value, whatever is then written for its offsets."""
+        doc.user_data.setdefault(self._own_key(offsets, label), *self.read(doc, [offsets]))
+
     def read(self, doc: Doc, places: Iterable[Offsets]) -> list[Any]:
+        """The values kept by offsets alone."""
         data, plain, prefixed = doc.user_data, self.stored_name, f"cner_{self.name}"
         found = (
             data.get(stored_under(plain, place), data.get(stored_under(prefixed, place)))
@@ -69,14 +90,29 @@ class _Confidence(SpanAttribute):
 
     def get(self, span: Span) -> float | None:
         offsets = span.start_char, span.end_char
-        return span.doc.user_data.get(stored_under(f"confidence:{span.label_}", offsets))
+        return span.doc.user_data.get(self._own_key(offsets, span.label_))
 
     def set(self, span: Span, value: float | None) -> None:
         offsets = span.start_char, span.end_char
-        # `Doc.from_json` sets it through a span with no label, which stands for the entity there.
-        label = span.label_ or next((e.label_ for e in span.ents if len(e) == len(span)), "")
-        span.doc.user_data[stored_under(f"confidence:{label}", offsets)] = value
-        span.doc.user_data[stored_under(self.stored_name, offsets)] = value  # for `Doc.to_json`
+        self.write_own(span.doc, offsets, span.label_ or _label_at(span), value)
+        self.write(span.doc, [offsets], [value])  # for `Doc.to_json`
+
+    def write_all(self, doc: Doc, spans: Iterable[Span], entities: Iterable[Entity]) -> None:
+        """Give each span its entity's confidence. Of two at one place, JSON gets the first's."""
+        data, name = doc.user_data, self.stored_name
+        plain: dict[Any, float] = {}
+        for span, entity in zip(spans, entities, strict=True):
+            if entity.confidence is not None:
+                offsets, value = (span.start_char, span.end_char), float(entity.confidence)
+                data[self._own_key(offsets, entity.label)] = value
+                plain.setdefault(stored_under(name, offsets), value)
+        data.update(plain)
+
+
+def _label_at(span: Span) -> str:
+    """`Doc.from_json` sets values through a span with no label, meaning the entity there."""
+    entities = chain(span.ents, span.doc.spans.get(NESTED_KEY, ()))
+    return next((e.label_ for e in entities if (e.start, e.end) == (span.start, span.end)), "")
 
 
 CONFIDENCE = _Confidence("confidence")

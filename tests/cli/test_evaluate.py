@@ -103,6 +103,21 @@ def test_ignore_symptom(run, tmp_path):
     assert saved(tmp_path)["strict"]["f"] == pytest.approx(4 / 8)
 
 
+def test_inner_entities_are_scored_and_shown(run, tmp_path):
+    nlp = spacy.blank("zh")
+    ruler = nlp.add_pipe("span_ruler", config={"spans_key": "cner", "annotate_ents": True})
+    ruler.add_patterns([{"label": "DISEASE", "pattern": "胃癌"}, {"label": "B", "pattern": "胃"}])
+    nlp.to_disk(tmp_path / "nested")
+    write(tmp_path / "a.jsonl", [("胃癌", [(0, 2, "DISEASE"), (0, 1, "B")])])
+    printed = run("-o", "scores.json", "--html", "page.html", model="nested", data="a.jsonl")
+    assert saved(tmp_path)["strict"]["f"] == saved(tmp_path)["inner"]["r"] == 1
+    assert "Recall, inner entities" in printed and "misses" not in printed
+    assert (tmp_path / "page.html").read_text("utf-8").count("胃</mark>癌</mark>") == 2
+    assert "--outermost" in run(model="nested")
+    run("-o", "scores.json", "--outermost", model="nested")
+    assert saved(tmp_path)["strict"]["p"] == 1
+
+
 def test_reader_options(run, tmp_path):
     write(tmp_path / "big5.jsonl", [("血糖", [(0, 2, "test")]), ("血", [(0, 9, "test")])], "big5")
     options = ["--encoding", "big5", "--label", "test=LAB", "--output", "scores.json"]

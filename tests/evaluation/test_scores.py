@@ -45,6 +45,36 @@ def test_nested_answers_all_count():
     assert (counts(scores["strict"]), scores["overlapping_answers"]) == ((1, 1, 4), 2)
 
 
+def test_nested_predictions_and_inner_recall():
+    gold = [(0, 5, "A"), (0, 1, "B"), (3, 5, "B"), (8, 10, "A"), (8, 10, "B")]
+    predicted = [(0, 5, "A"), (0, 1, "B"), (1, 2, "B"), (8, 10, "B"), (8, 10, "A")]
+    scores = score([result(gold, predicted)])
+    assert scores["errors"] == {"boundary": 0, "label": 0, "missed": 1, "spurious": 1}
+    assert scores["inner"] == {"r": 2 / 3, "correct": 2, "gold": 3}
+    assert scores["inner_predictions"] == 3
+    outermost = score([result(gold, predicted, outermost=True)])
+    assert counts(outermost["strict"]) == (1, 2, 2) and "inner" not in outermost
+
+
+mentions = st.tuples(st.integers(0, 6), st.integers(1, 4), st.sampled_from("AB"))
+any_mentions = st.sets(mentions.map(lambda m: (m[0], m[0] + m[1], m[2])), min_size=1, max_size=8)
+
+
+@settings(derandomize=True, deadline=None)
+@given(any_mentions, any_mentions)
+def test_however_mentions_nest_the_exact_ones_are_correct_and_pairs_overlap(gold, predicted):
+    matches = result(gold, sorted(predicted)).matches
+    assert {m.gold[:3] for m in matches if m.kind == "correct"} == gold & predicted
+    assert all(a.start < b.end and b.start < a.end for a, b in matches if a and b)
+
+
+def test_an_ignored_symptom_takes_its_inner_body_part_along():
+    gold, predicted = [(0, 1, "ANATOMY"), (4, 5, "LAB")], [(0, 2, "SYMPTOM"), (0, 1, "ANATOMY")]
+    assert counts(score([result(gold, predicted, ignore=["SYMPTOM"])])["strict"]) == (0, 0, 1)
+    kept = result(gold, predicted, ignore=["SYMPTOM"], keep_inside=True)
+    assert counts(score([kept])["strict"]) == (1, 1, 2)
+
+
 def test_ignoring_symptoms():
     gold = [(0, 1, "ANATOMY"), (2, 3, "LAB"), (3, 6, "ANATOMY"), (8, 9, "SYMPTOM")]
     gold += [(10, 11, "ANATOMY")]

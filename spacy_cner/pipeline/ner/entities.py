@@ -9,19 +9,21 @@ from spacy.tokens import Doc, Span
 
 from spacy_cner.pipeline.attributes import CONFIDENCE
 from spacy_cner.pipeline.ner.splitting import BEGIN, INSIDE, OUTSIDE, split_at, token_edges
-from spacy_cner.text.entity import Entity
+from spacy_cner.pipeline.nesting import labelled
+from spacy_cner.text.entity import NESTED_KEY, Entity
 
 
 def set_entities(
     doc: Doc,
     entities: Sequence[Entity],
     *,
-    spans_key: str = "cner",
+    spans_key: str = NESTED_KEY,
     split_tokens: bool = True,
     overwrite_ents: bool = False,
 ) -> None:
-    """Put sorted, disjoint entities in `doc.spans[spans_key]` and, where they fit, in `doc.ents`.
+    """Put all entities in `doc.spans[spans_key]` and, where they fit, the outermost in `doc.ents`.
 
+    entities: in order, with each inner one after the one that wholly holds it.
     split_tokens: where an entity's edge is inside a token, split the token. If false, widen the
         entity to whole tokens; of two that then share a token, `doc.ents` gets the longer.
     overwrite_ents: where an entity overlaps entities already on the document, or tokens blocked
@@ -30,14 +32,36 @@ def set_entities(
     """
     CONFIDENCE.register()  # this process may have unpickled the component, and not made it
     spans = _to_spans(doc, entities, split_tokens)
-    doc.spans[spans_key] = spans
-    for span, entity in zip(spans, entities, strict=True):
-        if entity.confidence is not None:
-            CONFIDENCE.set(span, float(entity.confidence))
     if not split_tokens:
-        order = sorted(range(len(spans)), key=lambda i: entities[i].start - entities[i].end)
-        spans = _disjoint([spans[i] for i in order], bytearray(len(doc)))
+        spans, entities = _distinct(spans, entities)
+    doc.spans[spans_key] = spans
+    CONFIDENCE.write_all(doc, spans, entities)
+    outer = _outermost(entities)
+    if split_tokens:
+        spans = [spans[i] for i in outer]
+    else:
+        outer.sort(key=lambda i: entities[i].start - entities[i].end)
+        spans = _disjoint([spans[i] for i in outer], bytearray(len(doc)))
     _add_to_ents(doc, spans, overwrite_ents)
+
+
+def _outermost(entities: Sequence[Entity]) -> list[int]:
+    indices, reach = [], 0
+    for index, entity in enumerate(entities):
+        if entity.start >= reach:
+            indices.append(index)
+            reach = entity.end
+    return indices
+
+
+def _distinct(spans: list[Span], entities: Sequence[Entity]) -> tuple[list[Span], list[Entity]]:
+    """Leave out each inner entity that widening has made the same as an earlier one."""
+    outer, seen, kept = set(_outermost(entities)), set(), []
+    for index, place in enumerate(labelled(spans)):
+        if index in outer or place not in seen:
+            kept.append(index)
+        seen.add(place)
+    return [spans[i] for i in kept], [entities[i] for i in kept]
 
 
 def _to_spans(doc: Doc, entities: Sequence[Entity], split_tokens: bool) -> list[Span]:

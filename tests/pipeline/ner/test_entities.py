@@ -11,6 +11,7 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 
 from spacy_cner.pipeline.ner.entities import set_entities
+from spacy_cner.pipeline.nesting import nested_ents
 from spacy_cner.pipeline.tokenizer import CharTokenizer
 from spacy_cner.text.entity import Entity
 
@@ -77,6 +78,44 @@ def test_same_entities_under_every_tokenizer(tokenizer):
     assert offsets(doc.ents) == offsets(doc.spans["cner"]) == [m[:3] for m in find(NOTE)]
     assert [ent._.confidence for ent in doc.ents] == [0.75] * len(TERMS)
     assert doc.has_annotation("ENT_IOB", require_complete=True)
+
+
+NESTED = [
+    Entity(1, 6, "OPERATION", 0.9),
+    Entity(1, 3, "DISEASE", 0.8),
+    Entity(1, 2, "ANATOMY", 0.7),
+    Entity(7, 9, "SYMPTOM", 0.6),
+    Entity(7, 9, "DISEASE", 0.5),
+]
+
+
+def test_inner_entities_under_every_tokenizer(tokenizer):
+    doc = tokenizer("行胃癌根治术后贫血")
+    set_entities(doc, NESTED)
+    assert texts(doc.ents) == [("胃癌根治术", "OPERATION"), ("贫血", "SYMPTOM")]
+    rows = [(s.start_char, s.end_char, s.label_, s._.confidence) for s in doc.spans["cner"]]
+    assert rows == [entity[:4] for entity in NESTED]
+    holders = [outer and outer.label_ for _, outer in nested_ents(doc)]
+    assert holders == [None, "OPERATION", "OPERATION", None, "SYMPTOM"]
+    again = Doc(doc.vocab).from_json(doc.to_json(underscore=["confidence"]))
+    assert [span._.confidence for span in again.spans["cner"]][:4] == [0.9, 0.8, 0.7, 0.6]
+    doc.ents = doc.ents[1:]
+    assert [span.label_ for span, _ in nested_ents(doc)] == ["SYMPTOM", "DISEASE"]
+
+
+def test_an_inner_entity_never_stands_in_for_its_outer_one():
+    doc = doc_of("行 胃癌根治 术后 贫血", ents=["O", "O", "B-HOST", "O"])
+    set_entities(doc, NESTED)
+    assert texts(doc.ents) == [("术后", "HOST"), ("贫血", "SYMPTOM")]
+    assert len(doc.spans["cner"]) == 5
+
+
+def test_widening_does_not_repeat_an_entity():
+    doc = doc_of("右下腹 痛")
+    mentions = [Entity(0, 3, "A", 0.9), Entity(0, 1, "B", 0.4), Entity(2, 3, "A", 0.5)]
+    set_entities(doc, mentions, split_tokens=False)
+    assert [(s.label_, s._.confidence) for s in doc.spans["cner"]] == [("A", 0.9), ("B", 0.4)]
+    assert texts(doc.ents) == [("右下腹", "A")]
 
 
 @pytest.mark.parametrize("text", ["", " ", "无"])
