@@ -1,6 +1,16 @@
 """Thin commands. Every `spacy` command imports this, so each imports its work when it runs."""
 
-from spacy_cner.cli import annotate, convert, evaluate, link, linker, prepare, training, workflow
+from spacy_cner.cli import (
+    annotate,
+    convert,
+    evaluate,
+    link,
+    linker,
+    prepare,
+    select,
+    training,
+    workflow,
+)
 from spacy_cner.cli.app import cner
 
 __all__ = [
@@ -11,6 +21,7 @@ __all__ = [
     "link",
     "linker",
     "prepare",
+    "select",
     "training",
     "workflow",
 ]

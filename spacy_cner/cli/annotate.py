@@ -9,6 +9,15 @@ import typer
 
 from spacy_cner.annotate.batches import MAX_LENGTH
 from spacy_cner.cli.app import command
+from spacy_cner.cli.options import (
+    IdColumn,
+    Model,
+    NotesEncoding,
+    NotesFormat,
+    PatientColumn,
+    TextColumn,
+    notes_argument,
+)
 
 SOME_REJECTED = 3
 INTERRUPTED = 130
@@ -20,27 +29,14 @@ def _distinct(names: list[str] | None) -> tuple[str, ...]:
 
 @command("annotate")
 def annotate(
-    model: Annotated[str, typer.Argument(help="An installed pipeline's name, or its folder.")],
-    source: Annotated[
-        Path,
-        typer.Argument(
-            metavar="IN",
-            help="Text, JSON, CSV, TSV, Excel or Parquet; a folder of text files or Parquet "
-            "parts; or - for standard input.",
-        ),
-    ],
+    model: Model,
+    source: Annotated[Path, notes_argument("IN")],
     out: Annotated[
         Path, typer.Argument(help="A .jsonl, .csv, .xlsx, .parquet, .spacy or .html file.")
     ],
-    id_column: Annotated[
-        str | None, typer.Option("--id", help="The column of ids.", show_default="id")
-    ] = None,
-    text: Annotated[
-        str | None, typer.Option(help="The column of notes.", show_default="text")
-    ] = None,
-    patient: Annotated[
-        str | None, typer.Option(help="The column that says whose note it is.")
-    ] = None,
+    id_column: IdColumn = None,
+    text: TextColumn = None,
+    patient: PatientColumn = None,
     keep: Annotated[
         list[str] | None, typer.Option(help="A column to copy to the output. Repeatable.")
     ] = None,
@@ -57,18 +53,8 @@ def annotate(
         list[Path] | None,
         typer.Option(help="A folder from `spacy cner linker`, to give codes. Repeatable."),
     ] = None,
-    input_format: Annotated[
-        str | None,
-        typer.Option(
-            "--format",
-            help="IN's format: text (one note), lines (a note a line), jsonl, csv, tsv, excel "
-            "or parquet.",
-            show_default="by extension",
-        ),
-    ] = None,
-    encoding: Annotated[
-        str | None, typer.Option(help="IN's encoding.", show_default="UTF-8, GBK, Big5 or UTF-16")
-    ] = None,
+    input_format: NotesFormat = None,
+    encoding: NotesEncoding = None,
     processes: Annotated[
         int | None, typer.Option(min=1, help="Worker processes.", show_default="one a core")
     ] = None,

@@ -1,5 +1,6 @@
 """The convert command."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -35,6 +36,17 @@ def renames(labels: list[str] | None) -> dict[str, str]:
     return parse_renames((f"--label {pair}", pair) for pair in map(readable, labels or ()))
 
 
+def check_output(out: Path, inputs: Iterable[Path], *, overwrite: bool) -> None:
+    """Refuse, before any work is done, a name under which a corpus may not be written."""
+    from spacy_cner.corpus.writing import check_name
+
+    check_name(out)
+    # A second run would read the first one's output as part of its input.
+    if any(out.resolve().is_relative_to(source.resolve()) for source in inputs):
+        raise CnerError(f"{out} is, or is inside, the input. Write it elsewhere.")
+    check_free(out, overwrite=overwrite)
+
+
 def print_counts(columns: dict[str, dict[str, Any]]) -> None:
     """Records and entities by label, a column for each set. Names come last, as widths vary."""
     labels = sorted({label for counts in columns.values() for label in counts["labels"]})
@@ -61,13 +73,9 @@ def convert(
     """Convert a labelled corpus to a DocBin, BIO or inline text, or for doccano or Label Studio."""
     from spacy_cner.corpus import read_corpus
     from spacy_cner.corpus.tally import summarise
-    from spacy_cner.corpus.writing import check_name, write_corpus
+    from spacy_cner.corpus.writing import write_corpus
 
-    check_name(out)
-    # A second run would read the first one's output as part of the corpus.
-    if out.resolve().is_relative_to(source.resolve()):
-        raise CnerError(f"{out} is, or is inside, the input. Write it elsewhere.")
-    check_free(out, overwrite=overwrite)
+    check_output(out, [source], overwrite=overwrite)
     records, tally = read_corpus(
         source, format=format, encoding=encoding, skip_invalid=skip_invalid, labels=renames(label)
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 from types import ModuleType
 
 from spacy_cner.corpus import docbin
+from spacy_cner.corpus.catalogue import LABEL_MAP, TERM_LISTS, UNLABELLED
 from spacy_cner.corpus.formats import (
     bio,
     brat,
@@ -23,6 +24,7 @@ from spacy_cner.corpus.formats import (
 )
 from spacy_cner.corpus.labels import new_names, relabel
 from spacy_cner.corpus.memory import no_cycle_collection
+from spacy_cner.corpus.prepared import ABOUT, NOTES, TERMS
 from spacy_cner.corpus.record import MAX_RECORD_CHARACTERS, Record
 from spacy_cner.corpus.source import CorpusFile, files_under, is_documentation, name_within
 from spacy_cner.corpus.tally import Invalid, Tally
@@ -46,6 +48,7 @@ FORMATS: dict[str, ModuleType] = {
     "inline": inline,
     "bio": bio,
 }
+_NOT_LABELLED = {*UNLABELLED, *TERM_LISTS, LABEL_MAP, ABOUT, NOTES, TERMS}
 _CONTROL = re.compile(r"[\0-\x1f]")
 
 
@@ -130,6 +133,16 @@ def corpus_files(folder: Path, tally: Tally) -> list[Path]:
     return kept
 
 
+def _files_at(path: Path, tally: Tally) -> tuple[Path, list[Path]]:
+    """The folder that names are relative to, and the files to read."""
+    if is_dir(path):
+        return path, corpus_files(path, tally)
+    if not is_file(path):
+        raise CnerError(f"{path}: no such file or folder.")
+    pair = _annotations(path)
+    return path.parent, [pair if pair and is_file(pair) else path]
+
+
 @no_cycle_collection()
 def read_corpus(
     path: Path,
@@ -144,14 +157,17 @@ def read_corpus(
     format = format and format.lower()
     if format is not None and format not in FORMATS:
         raise CnerError(f"{format!r} is not a format. Choose from: {', '.join(FORMATS)}.")
-    if is_dir(path):
-        root, files = path, corpus_files(path, tally)
-    elif is_file(path):
-        pair = _annotations(path)
-        root, files = path.parent, [pair if pair and is_file(pair) else path]
-    else:
-        raise CnerError(f"{path}: no such file or folder.")
+    root, files = _files_at(path, tally)
     records = read_files(files, root, tally, format=format, encoding=encoding)
     if not records:
         raise CnerError("\n".join([f"{path}: no labelled records.", *tally.lines()]))
     return relabel(records, new_names(records, labels or {}), tally), tally
+
+
+@no_cycle_collection()
+def labelled_texts(path: Path, tally: Tally) -> list[str]:
+    """The texts of a labelled file, or of every split of a corpus folder, prepared or not."""
+    root, files = _files_at(path, tally)
+    if root == path:
+        files = [f for f in files if f.relative_to(root).parts[0].lower() not in _NOT_LABELLED]
+    return [record.text for record in read_files(files, root, tally)]

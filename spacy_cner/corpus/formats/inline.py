@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from spacy_cner.corpus.formats.bio_lines import is_bio
+from spacy_cner.corpus.formats.json_rows import is_json
 from spacy_cner.corpus.groups import group_of_text
 from spacy_cner.corpus.record import Record
 from spacy_cner.corpus.source import CorpusFile
@@ -33,7 +34,6 @@ _TELLING = re.compile(
     rf"\[[^\[\n]{{1,200}}?[{_BAR}] ?{_LABEL}\]"
     rf"|[{_OPEN}][^{_OPEN}{_CLOSE}\n]{{1,200}}?[{_BAR}][A-Z]{{3}}"
 )
-_JSON = re.compile(r'(\[\s*)?\{\s*"|\[\s*"')
 _SPECIAL = rf"\\{_OPEN}{_CLOSE}{_BAR}\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff"
 # A pair of brackets with nothing special inside reads as plain text, so it needs no escape.
 _TO_ESCAPE = re.compile(rf"(?P<pair>[{_OPEN}][^{_SPECIAL}]*[{_CLOSE}])|[{_SPECIAL}]")
@@ -43,7 +43,7 @@ _TO_ESCAPE_IN_LABEL = re.compile(r"^[\W\d]|[^\w\-./ ]| $")
 def recognises(source: CorpusFile) -> bool:
     if _HEADER.match(source.head):
         return True
-    return not (_JSON.match(source.head) or is_bio(source)) and bool(_TELLING.search(source.text))
+    return not (is_json(source) or is_bio(source)) and bool(_TELLING.search(source.text))
 
 
 class _Typo(Invalid):
