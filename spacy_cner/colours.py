@@ -2,6 +2,8 @@
 
 import zlib
 
+from spacy_cner.text.label_names import usual_name
+
 # Light enough for black text.
 COLOURS = {
     "DISEASE": "#ffb0a8",
@@ -21,4 +23,5 @@ COLOURS = {
 
 def colour_of(label: str) -> str:
     """Return a label's colour. An unlisted label gets a hue that is the same on every page."""
-    return COLOURS.get(label.upper()) or f"hsl({zlib.crc32(label.encode()) % 360},65%,82%)"
+    listed = COLOURS.get(usual_name(label).upper())
+    return listed or f"hsl({zlib.crc32(label.encode()) % 360},65%,82%)"

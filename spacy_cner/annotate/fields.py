@@ -12,7 +12,15 @@ from spacy.tokens import Doc, Span
 from spacy_cner.errors import CnerError
 from spacy_cner.io.columns import fold_name
 from spacy_cner.io.export import as_json
-from spacy_cner.pipeline.attributes import ASSERTION, CODES, CONFIDENCE, DETAILS, SECTION
+from spacy_cner.pipeline.attributes import (
+    ASSERTION,
+    CODES,
+    CONFIDENCE,
+    DETAILS,
+    SECTION,
+    SpanAttribute,
+)
+from spacy_cner.pipeline.nesting import nested_ents
 from spacy_cner.pipeline.values.keys import DETAIL_TYPES
 
 # An entity as a line of JSON Lines holds it. Offsets count characters, with an exclusive end.
@@ -38,6 +46,7 @@ _ALWAYS = {
     "code": pa.string(),
     "code_name": pa.string(),
     "codes": pa.list_(_CODE),
+    "inside": pa.string(),
 }
 
 
@@ -55,14 +64,17 @@ def unique(names: Sequence[str], taken: Sequence[str], prefix: str) -> list[str]
 class Fields:
     """The choice of entities, and of fields beyond the usual ones.
 
-    spans: a key of `doc.spans`, whose spans are written in place of `doc.ents`.
+    spans: a key of `doc.spans`, whose spans are written in place of `doc.ents` and the inner
+        entities of those.
     context: how many characters on each side of an entity go in the field `context`.
     attributes: names under `span._`.
+    outermost: whether to leave out inner entities.
     """
 
     spans: str | None = None
     context: int | None = None
     attributes: tuple[str, ...] = ()
+    outermost: bool = False
 
     def __post_init__(self) -> None:
         if self.context is not None and self.context < 0:
@@ -93,19 +105,26 @@ class Fields:
         return f"The pipeline sets no doc.spans[{self.spans!r}]. Keys found: {found}."
 
     def mentions(self, doc: Doc, text: str) -> list[Mention]:
-        spans = doc.ents if self.spans is None else list(doc.spans.get(self.spans, ()))
+        found = nested_ents(doc, self.spans)
+        if self.outermost:
+            found = [(span, outer) for span, outer in found if outer is None]
+        spans = [span for span, _ in found]
         places = [(span.start_char, span.end_char) for span in spans]
         # To look for what no component has set would cost time for every entity.
         names = {key[1] for key in doc.user_data if type(key) is tuple and len(key) == 4}
-        stored = (
-            attribute.read(doc, places)
-            if attribute.name in names or f"cner_{attribute.name}" in names
-            else [attribute.default()] * len(places)
-            for attribute in (ASSERTION, SECTION, DETAILS, CODES)
-        )
+        by_label = {name.partition(":")[0] for name in names if type(name) is str and ":" in name}
+
+        def read(attribute: SpanAttribute) -> list[Any]:
+            if attribute.name in by_label:
+                return list(map(attribute.get, spans))
+            if attribute.name in names or f"cner_{attribute.name}" in names:
+                return attribute.read(doc, places)
+            return [attribute.default()] * len(places)
+
+        stored = map(read, (ASSERTION, SECTION, DETAILS, CODES))
         mentions = []
-        for span, (start, end), assertion, section, details, codes in zip(
-            spans, places, *stored, strict=True
+        for (span, outer), (start, end), assertion, section, details, codes in zip(
+            found, places, *stored, strict=True
         ):
             confidence, code = CONFIDENCE.get(span), span.kb_id_ if span.kb_id else None
             mention = {
@@ -120,6 +139,7 @@ class Fields:
                 "code": code,
                 "code_name": code and next((c["name"] for c in codes if c["code"] == code), None),
                 "codes": codes,
+                "inside": None if outer is None else text[outer.start_char : outer.end_char],
             }
             if self.context is not None:
                 mention["context"] = text[max(start - self.context, 0) : end + self.context]

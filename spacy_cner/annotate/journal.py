@@ -11,7 +11,7 @@ import srsly
 from spacy_cner.errors import CnerError
 from spacy_cner.io.notes import Reject
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Finished(NamedTuple):
@@ -21,6 +21,7 @@ class Finished(NamedTuple):
     digest: str
     notes: int
     entities: int
+    inner: int  # of those entities
     rejects: list[Reject]
     part: bytes
 
@@ -53,7 +54,7 @@ class Journal:
             f"""PRAGMA user_version={FORMAT_VERSION};
             CREATE TABLE IF NOT EXISTS batches (
                 number INTEGER PRIMARY KEY, digest TEXT, notes INTEGER, entities INTEGER,
-                rejected INTEGER, rejects BLOB, part BLOB);"""
+                inner_entities INTEGER, rejected INTEGER, rejects BLOB, part BLOB);"""
         )
 
     def close(self) -> None:
@@ -61,8 +62,8 @@ class Journal:
 
     def add(self, batch: Finished) -> None:
         rejects = srsly.msgpack_dumps(batch.rejects)
-        row = (*batch[:4], len(batch.rejects), rejects, batch.part)
-        self._db.execute("INSERT INTO batches VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        row = (*batch[:5], len(batch.rejects), rejects, batch.part)
+        self._db.execute("INSERT INTO batches VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
     def digest(self, number: int) -> str | None:
         """The digest of a finished batch's input, or None if it is still to do."""
@@ -76,11 +77,10 @@ class Journal:
     def discard_from(self, number: int) -> None:
         self._db.execute("DELETE FROM batches WHERE number >= ?", [number])
 
-    def totals(self) -> tuple[int, int, int]:
-        """Notes annotated, entities found and notes rejected."""
-        query = "SELECT total(notes), total(entities), total(rejected) FROM batches"
-        notes, entities, rejected = map(int, self._db.execute(query).fetchone())
-        return notes, entities, rejected
+    def totals(self) -> tuple[int, ...]:
+        """Notes annotated, entities found, those of them that are inner, and notes rejected."""
+        sums = "total(notes), total(entities), total(inner_entities), total(rejected)"
+        return tuple(map(int, self._db.execute(f"SELECT {sums} FROM batches").fetchone()))
 
     def parts(self) -> Iterator[bytes]:
         return self._column("part")

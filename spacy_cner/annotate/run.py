@@ -30,11 +30,13 @@ from spacy_cner.pipeline.loading import fingerprint, locate
 class Summary:
     """Counts for the whole output, batches from before an interruption included.
 
-    `repeated` counts the notes whose id an earlier note has.
+    `inner` counts the entities that lie inside another, and `repeated` the notes whose id an
+    earlier note has.
     """
 
     notes: int
     entities: int
+    inner: int
     rejected: int
     repeated: int
     rejects_file: Path | None
@@ -71,14 +73,14 @@ def annotate_archive(
                 if count == 0:
                     output.set_aside()
                 progress(batch.notes + len(batch.rejects))
-        notes, entities, rejected = journal.totals()
+        notes, entities, inner, rejected = journal.totals()
         files: dict[Path, Callable[[Path], None]] = {}
         if rejected:  # First, so that a result never stands without the list of what it lacks.
             files[output.rejects] = lambda draft: write_rejects(journal.rejects(), draft)
         output.publish(files | {out: lambda draft: writer.join(journal.parts, draft)})
     (hashes := np.asarray(ids)).sort()
     repeated = int(np.count_nonzero(hashes[1:] == hashes[:-1]))
-    return Summary(notes, entities, rejected, repeated, output.rejects if rejected else None)
+    return Summary(notes, entities, inner, rejected, repeated, output.rejects if rejected else None)
 
 
 def _counted(items: Iterable[Item], ids: array[int], writer: Writer, out: Path) -> Iterator[Item]:

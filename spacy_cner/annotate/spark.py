@@ -41,12 +41,13 @@ def annotate_dataframe(
     spans: str | None = None,
     context: int | None = None,
     attributes: Sequence[str] = (),
+    outermost: bool = False,
     linkers: Sequence[str | Path] = (),
 ) -> DataFrame:
     """Return `notes` with two more columns: `output`, the entities, and `<output>_error`.
 
     model: an installed pipeline's name, a folder on the driver, or a loaded pipeline.
-    spans, context, attributes: as for `to_table`.
+    spans, context, attributes, outermost: as for `to_table`.
     linkers: folders saved by `spacy cner linker`, whose linkers run after the model.
 
     A null note has null in both. A note that is too long or cannot be annotated has null
@@ -69,7 +70,7 @@ def annotate_dataframe(
     if isinstance(model, Language) and linkers:
         raise CnerError("Add linkers to a loaded pipeline with nlp.add_pipe, or give its name.")
     nlp = model if isinstance(model, Language) else load(model, linkers)
-    fields = Fields(spans, context, tuple(attributes))
+    fields = Fields(spans, context, tuple(attributes), outermost)
     fields.check_attributes()
     digest, archive = _pack(nlp)
     shipped = notes.sparkSession.sparkContext.broadcast(archive)

@@ -36,6 +36,7 @@ def to_table(
     spans: str | None = None,
     context: int | None = None,
     attributes: Sequence[str] = (),
+    outermost: bool = False,
 ) -> pa.Table:
     """Return an Arrow table of the documents' entities, with the columns that `annotate` writes.
 
@@ -45,10 +46,10 @@ def to_table(
     spans: a key of `doc.spans` to take in place of `doc.ents`.
     context: how many characters on each side of an entity go in a column `context`.
     attributes: names under `span._` to add as columns.
+    outermost: whether to leave out inner entities, which are those with a value under `inside`.
     """
-    fields = Fields(
-        spans, context, (attributes,) if isinstance(attributes, str) else (*attributes,)
-    )
+    wanted = (attributes,) if isinstance(attributes, str) else (*attributes,)
+    fields = Fields(spans, context, wanted, outermost)
     fields.check_attributes()
     ents, records, keys = [], [], set[str]()
     for item in docs:

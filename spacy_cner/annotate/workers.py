@@ -78,7 +78,8 @@ def _run(task: Task, nlp: Language, writer: Writer) -> Finished:
     if task.number == 0 and notes and (message := writer.fields.lacks_spans(keys)):
         raise CnerError(message)
     entities = sum(len(note.ents) for note in notes)
-    return Finished(task.number, task.digest, len(notes), entities, rejects, part)
+    inner = sum(ent["inside"] is not None for note in notes for ent in note.ents)
+    return Finished(task.number, task.digest, len(notes), entities, inner, rejects, part)
 
 
 _ADVICE = "If memory is short, lower --processes or --max-length."

@@ -49,6 +49,9 @@ def annotate(
     spans: Annotated[
         str | None, typer.Option(help="A key of doc.spans to write in place of doc.ents.")
     ] = None,
+    outermost: Annotated[
+        bool, typer.Option("--outermost", help="Leave out entities that lie inside another.")
+    ] = False,
     linker: Annotated[
         list[Path] | None,
         typer.Option(help="A folder from `spacy cner linker`, to give codes. Repeatable."),
@@ -94,7 +97,7 @@ def annotate(
                 notes,
                 out,
                 columns=columns,
-                fields=Fields(spans, context, _distinct(attribute)),
+                fields=Fields(spans, context, _distinct(attribute), outermost),
                 linkers=linker or (),
                 processes=processes,
                 max_length=max_length,
@@ -106,6 +109,11 @@ def annotate(
         raise typer.Exit(INTERRUPTED) from None
     seconds = time.monotonic() - started
     say(f"Wrote {summary.entities:,} entities from {summary.notes:,} notes to {out}.")
+    if summary.inner:
+        say(
+            f"{summary.inner:,} of them lie inside another entity, which their `inside` names. "
+            "Pass --outermost to leave those out."
+        )
     earlier = summary.notes + summary.rejected - bar.n
     continued = f", continuing after {earlier:,} notes from an earlier run" if earlier else ""
     say(f"Took {seconds:,.1f} s at {bar.n / seconds:,.1f} notes a second{continued}.")

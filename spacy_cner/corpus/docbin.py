@@ -11,7 +11,7 @@ import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate, chain, compress, count
+from itertools import accumulate, chain, compress, count, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +48,7 @@ _INSIDE, _OUTSIDE, _BEGIN = 1, 2, 3
 _SPAN = struct.Struct(">QQQllll")
 # spaCy keeps `span._.name` in `doc.user_data` under (_EXTENSION, name, start, end).
 _EXTENSION = "._."
+_BY_LABEL = ("assertion", "section", "details", "codes")
 _ALWAYS = (ORTH, ENT_IOB, ENT_TYPE)
 
 type _Columns = dict[str, Any]
@@ -101,7 +102,19 @@ def _user_data(record: Record) -> dict[Any, Any]:
         for name, value in attributes:
             if value is not None:
                 data[_EXTENSION, name, start, end] = value
+    _keep_apart(record.entities, data)
     return data
+
+
+def _keep_apart(entities: Sequence[Entity], data: dict[Any, Any]) -> None:
+    """Where entities share their offsets, store by label the attributes that ours read that way."""
+    for first, second in pairwise(entities):
+        if first.start == second.start and first.end == second.end:
+            for entity in (first, second):
+                own, place = dict(entity.attributes), entity[:2]
+                for name in _BY_LABEL:
+                    if (_EXTENSION, name, *place) in data:
+                        data[_EXTENSION, f"{name}:{entity.label}", *place] = own.get(name)
 
 
 def _packer() -> Any:
@@ -223,11 +236,25 @@ def write_docbin(records: Iterable[Record], path: Path, *, overwrite: bool = Tru
         _write(lambda: [columns], draft)
 
 
+def _attributes_of(label: str, stored: dict[str, Any]) -> tuple[tuple[str, Any], ...]:
+    pairs = []
+    for name, value in stored.items():
+        plain, colon, _ = name.partition(":")
+        if plain not in _BY_LABEL:
+            if plain != "confidence":
+                pairs.append((name, value))
+        elif not colon and f"{name}:{label}" not in stored:
+            pairs.append((name, value))
+        elif name == f"{plain}:{label}" and value is not None:
+            pairs.append((plain, value))
+    return tuple(pairs)
+
+
 def _with_attributes(spans: list[Entity], stored: dict[Offsets, dict[str, Any]]) -> list[Entity]:
     """Spans with what `doc.user_data` keeps for their offsets."""
     for index, span in enumerate(spans if stored else ()):
         if values := stored.get(span[:2]):
-            pairs = tuple(p for p in values.items() if p[0].partition(":")[0] != "confidence")
+            pairs = _attributes_of(span.label, values)
             by_label = any(name.startswith("confidence:") for name in values)
             confidence = values.get(f"confidence:{span.label}" if by_label else "confidence")
             confidence = confidence if isinstance(confidence, float) else None

@@ -13,6 +13,7 @@ from spacy_cner.text.entity import Entity
 MAX_RECORD_CHARACTERS = 1_000_000
 # All that tells one entity from another: start, end, label, fragments and code.
 identity = itemgetter(0, 1, 2, 4, 5)
+_offsets = itemgetter(0, 1)
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,10 @@ class Record:
     place: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "entities", tuple(sorted(self.entities, key=identity)))
+        # Of two predictions with the same offsets, the first stays the outer one.
+        is_predicted = bool(self.entities) and self.entities[0].confidence is not None
+        order = _offsets if is_predicted else identity
+        object.__setattr__(self, "entities", tuple(sorted(self.entities, key=order)))
         if not self.group:
             object.__setattr__(self, "group", group_of_text(self.text))
 

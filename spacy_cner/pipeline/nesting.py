@@ -1,6 +1,7 @@
 """Telling a document's inner entities from the outermost."""
 
 from collections.abc import Container, Iterable, Sequence
+from itertools import pairwise
 
 from spacy.tokens import Doc, Span
 
@@ -40,8 +41,10 @@ def nested_ents(doc: Doc, key: str | None = None) -> list[tuple[Span, Span | Non
     entity that has since left `doc.ents` are left out. With `key`, they are that group.
     """
     ents, spans = doc.ents, list(doc.spans.get(key or NESTED_KEY, ()))
+    if all(a.end <= b.start for a, b in pairwise(spans)):
+        return [(span, None) for span in (spans if key else ents)]
     places, group = labelled(ents), labelled(spans)
-    holders = {} if group == places else holders_of(group, set(places), key or NESTED_KEY)
+    holders = holders_of(group, set(places), key or NESTED_KEY)
     if key:
         return [(s, spans[holders[i]] if i in holders else None) for i, s in enumerate(spans)]
     inner: dict[Labelled, dict[Labelled, Span]] = {}

@@ -2,14 +2,16 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 
 from spacy_cner.errors import CnerError
 from spacy_cner.pipeline.attributes import SpanAttribute
+from spacy_cner.pipeline.nesting import Labelled, holders_of, labelled
 from spacy_cner.pipeline.phrases import MAX_PHRASE_LENGTH, Entry, entries, read_entries
 from spacy_cner.text.entity import Offsets
 from spacy_cner.text.view import View
@@ -23,16 +25,46 @@ Source = str | Path | Mapping[str, str | Iterable[str]]
 OTHER_GROUPS = ("sections", "cner_sections", "values", "cner_values")
 
 
-def entities_of(doc: Doc, span_groups: list[str] | None = None) -> dict[Offsets, int]:
-    """Return the label of each span in `doc.ents` and `span_groups`, by its character offsets.
+class Entities(NamedTuple):
+    """The spans that a rule component marks, by their offsets in `doc.text`."""
+
+    outer: dict[Offsets, int]  # the label of each span that is no inner entity
+    inner: dict[Labelled, Offsets]  # each inner entity, with the outermost that holds it
+
+    @property
+    def places(self) -> Collection[Offsets]:
+        return [*self.outer, *(each[:2] for each in self.inner)] if self.inner else self.outer
+
+
+def entities_of(doc: Doc, span_groups: list[str] | None = None) -> Entities:
+    """Return the spans of `doc.ents` and `span_groups`.
 
     None stands for every group but `OTHER_GROUPS`.
     """
-    groups: list[Iterable[Span]] = [doc.ents]
-    for name, group in doc.spans.data.items():
-        if name not in OTHER_GROUPS if span_groups is None else name in span_groups:
-            groups.append(group)
-    return {(span.start_char, span.end_char): span.label for group in groups for span in group}
+    ents = labelled(doc.ents)
+    outer, inner = {(start, end): label for start, end, label in ents}, {}
+    for name, spans in doc.spans.data.items():
+        is_read = name not in OTHER_GROUPS if span_groups is None else name in span_groups
+        if is_read and (group := labelled(spans)) != ents:
+            holders = holders_of(group, set(ents), name)
+            for index, span in enumerate(group):
+                if index not in holders:
+                    outer[span[:2]] = span[2]
+                elif span != (holder := group[holders[index]]):
+                    inner[span] = holder[:2]
+    return Entities(outer, inner)
+
+
+def write_inner(
+    attribute: SpanAttribute, doc: Doc, entities: Entities, values: Iterable[Any]
+) -> None:
+    """Give each inner entity its value, which no span of another label at its offsets shares."""
+    counts = Counter(entities.places)
+    for (start, end, label), value in zip(entities.inner, values, strict=True):
+        if counts[start, end] > 1:
+            attribute.write_own(doc, (start, end), doc.vocab.strings[label], value)
+        else:
+            attribute.write(doc, [(start, end)], [value])
 
 
 def places_in_view(view: View, spans: Iterable[Offsets]) -> list[Offsets]:

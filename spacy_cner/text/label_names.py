@@ -1,4 +1,4 @@
-"""The English names of the labels that CCKS files give in Chinese."""
+"""The English names of the labels that CCKS files give in Chinese, and that CMeEE abbreviates."""
 
 CCKS_LABELS = {
     "疾病和诊断": "DISEASE",
@@ -12,3 +12,16 @@ CCKS_LABELS = {
     "治疗": "TREATMENT",
     "身体部位": "ANATOMY",
 }
+_CMEEE_LABELS = {
+    "dis": "DISEASE",
+    "sym": "SYMPTOM",
+    "bod": "ANATOMY",
+    "dru": "DRUG",
+    "ite": "LAB",
+    "pro": "OPERATION",
+}
+
+
+def usual_name(label: str) -> str:
+    """Return the name under which the rules know a label. For most, that is the label itself."""
+    return _CMEEE_LABELS.get(label, label)

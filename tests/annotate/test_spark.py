@@ -130,6 +130,17 @@ def test_details_codes_and_span_groups(spark, ruler, cli, tmp_path):
     assert [span.label for span in row.ents] == ["RESULT"]
 
 
+def test_inner_entities(spark):
+    nlp = spacy.blank("zh")
+    ruler = nlp.add_pipe("span_ruler", config={"spans_key": "cner", "annotate_ents": True})
+    ruler.add_patterns([{"label": "A", "pattern": "胃癌"}, {"label": "B", "pattern": "胃"}])
+    notes = spark.sql("select '胃癌' as text")
+    (row,) = annotate_dataframe(notes, nlp).collect()
+    assert [(ent.text, ent.inside) for ent in row.ents] == [("胃癌", None), ("胃", "胃癌")]
+    (row,) = annotate_dataframe(notes, nlp, outermost=True).collect()
+    assert [ent.text for ent in row.ents] == ["胃癌"]
+
+
 @pytest.mark.parametrize(
     ("columns", "message"),
     [

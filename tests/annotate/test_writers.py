@@ -25,7 +25,7 @@ NOTES = [
 HEADER = ["id", "text", "label", "start", "end", "confidence", "assertion", "section"]
 HEADER += ["row", "result", "value", "comparator", "unit", "flag", "dose", "dose_unit", "route"]
 HEADER += ["frequency", "date", "duration", "approximate", "size_mm", "tnm", "stage"]
-HEADER += ["code", "code_name", "codes"]
+HEADER += ["code", "code_name", "codes", "inside"]
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ def test_json_lines(annotate, source, results, ruler):
         ["腹痛", "SYMPTOM", 5, 7, None, "present", section],
         ["发热", "SYMPTOM", 10, 12, None, "absent", section],
     ]
-    unset = {"details": {}, "code": None, "code_name": None, "codes": []}
+    unset = {"details": {}, "code": None, "code_name": None, "codes": [], "inside": None}
     ents = [dict(zip(HEADER[1:8], row, strict=True)) | unset for row in expected]
     assert results()[0] == {"id": "007", "ents": ents, "row": 1}
 

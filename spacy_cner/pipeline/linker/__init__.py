@@ -16,6 +16,7 @@ from spacy_cner.pipeline.attributes import CODES
 from spacy_cner.pipeline.streams import batches_of
 from spacy_cner.pipeline.views import view_of
 from spacy_cner.text.entity import Offsets
+from spacy_cner.text.label_names import usual_name
 
 FACTORY = "cner_linker"
 SAVED_FILE = "linker.npz"
@@ -77,8 +78,11 @@ class CodeLinker:
                     self._annotate(doc, {place: self.choose(next(ranked)) for place in places})
                 yield doc
 
+    def _links(self, label: str) -> bool:
+        return label in self.entity_labels or usual_name(label) in self.entity_labels
+
     def _mentions(self, doc: Doc) -> dict[Offsets, str]:
-        spans = (s for s in chain(doc.ents, *doc.spans.values()) if s.label_ in self.entity_labels)
+        spans = (s for s in chain(doc.ents, *doc.spans.values()) if self._links(s.label_))
         if not (places := [(span.start_char, span.end_char) for span in spans]):
             return {}
         view = view_of(doc)
@@ -86,21 +90,37 @@ class CodeLinker:
 
     def _annotate(self, doc: Doc, codes: dict[Offsets, list[Code]]) -> None:
         """Replace whatever codes the spans had, so that one label never mixes two tables."""
-        CODES.write(doc, codes, ([code._asdict() for code in found] for found in codes.values()))
+        labels: dict[Offsets, dict[str, None]] = {place: {} for place in codes}
 
-        def best(span: Span) -> int:
-            found = codes[span.start_char, span.end_char]
-            return doc.vocab.strings.add(found[0].code if found else "")
+        def new_code(span: Span) -> int | None:
+            if (place := (span.start_char, span.end_char)) not in codes:
+                return None
+            labels[place][span.label_] = None
+            if not self._links(span.label_):
+                return None
+            return doc.vocab.strings.add(codes[place][0].code if codes[place] else "")
 
         for entity in doc.ents:
-            if entity.label_ in self.entity_labels:
+            if (code := new_code(entity)) is not None:
                 for token in entity:
-                    token.ent_kb_id = best(entity)
+                    token.ent_kb_id = code
         for group in doc.spans.values():
             for index, span in enumerate(group):
-                if span.label_ in self.entity_labels:
-                    span.kb_id = best(span)
+                if (code := new_code(span)) is not None:
+                    span.kb_id = code
                     group[index] = span
+        for place, found in codes.items():
+            self._write(doc, place, list(labels[place]), found)
+
+    def _write(self, doc: Doc, place: Offsets, labels: list[str], codes: list[Code]) -> None:
+        """Give codes to our spans at a place, and not to those of the other labels there."""
+        for label in labels if len(labels) > 1 else ():
+            if self._links(label):
+                CODES.write_own(doc, place, label, [code._asdict() for code in codes])
+            else:
+                CODES.keep_apart(doc, place, label)
+        if self._links(labels[0]):
+            CODES.write(doc, [place], [[code._asdict() for code in codes]])
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         return saving.to_bytes(self.linker)

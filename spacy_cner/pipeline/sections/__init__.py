@@ -42,7 +42,7 @@ class Sections(RuleComponent):
         is_ours = other is None or other.attrs == _OURS or list(other) == spans
         key = "sections" if is_ours else "cner_sections"
         doc.spans[key] = SpanGroup(doc, name=key, attrs=_OURS, spans=spans)
-        entities = entities_of(doc, self.span_groups)
+        entities = entities_of(doc, self.span_groups).places
         SECTION.write(doc, entities, sections_of(places_in_view(view, entities), headings))
         return doc
 

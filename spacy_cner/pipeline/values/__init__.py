@@ -1,6 +1,8 @@
 """The `cner_values` component: results, doses, dates, sizes and stages, and their entities."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from copy import deepcopy
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
@@ -8,14 +10,22 @@ from spacy.tokens import Doc, Span
 from spacy_cner.errors import CnerError
 from spacy_cner.pipeline.attributes import DETAILS
 from spacy_cner.pipeline.phrases import Entry
-from spacy_cner.pipeline.rules import PhraseComponent, Source, entities_of, places_in_view
+from spacy_cner.pipeline.rules import (
+    Entities,
+    PhraseComponent,
+    Source,
+    entities_of,
+    places_in_view,
+    write_inner,
+)
 from spacy_cner.pipeline.values.finding_patterns import OWN_SIZE
 from spacy_cner.pipeline.values.keys import SPANS_KEY, VALUE_LABELS, Details
-from spacy_cner.pipeline.values.reading import reader_with
+from spacy_cner.pipeline.values.reading import add_new, reader_with
 from spacy_cner.pipeline.values.records import Mention, Role, Value
 from spacy_cner.pipeline.values.vocabulary import fault_of
 from spacy_cner.pipeline.views import view_of
 from spacy_cner.text.entity import Offsets
+from spacy_cner.text.label_names import usual_name
 from spacy_cner.text.view import View
 
 DEFAULT_LABELS = {
@@ -55,32 +65,65 @@ class Values(PhraseComponent):
         return fault_of(entry)
 
     def read(self, doc: Doc) -> tuple[dict[Offsets, Mention], list[Value]]:
-        """Return the entities that can have details, and the values with their owners.
+        """Return the outermost entities that can have details, and the values with their owners.
 
         The keys are offsets in `doc.text`. Mentions and values hold offsets in the clean view.
         """
-        view = view_of(doc)
-        text, strings, site = view.text, doc.vocab.strings, Role.SITE
-        entities = entities_of(doc, self.span_groups)
-        roles = {label: self._roles.get(strings[label].upper()) for label in set(entities.values())}
-        places = places_in_view(view, entities)
-        mentions = {
-            place: Mention(start, end, role, end, {})
-            for (place, label), (start, end) in zip(entities.items(), places, strict=True)
+        return self._read(doc, entities_of(doc, self.span_groups))
+
+    def _read(self, doc: Doc, entities: Entities) -> tuple[dict[Offsets, Mention], list[Value]]:
+        mentions = self._mentions(doc, entities.outer, entities.outer)
+        return mentions, reader_with(self._phrases)(view_of(doc).text, list(mentions.values()))
+
+    def _mentions[Key](
+        self, doc: Doc, labels: dict[Key, int], offsets: Iterable[Offsets]
+    ) -> dict[Key, Mention]:
+        view, site = view_of(doc), Role.SITE
+        text, roles, names = view.text, {}, {}
+        for label in set(labels.values()):
+            name = doc.vocab.strings[label]
+            names[label] = name.upper()
+            roles[label] = self._roles.get(names[label]) or self._roles.get(usual_name(name))
+        places = places_in_view(view, offsets)
+        return {
+            key: Mention(start, end, role, end, {}, names[label])
+            for (key, label), (start, end) in zip(labels.items(), places, strict=True)
             if start < end and (role := roles[label])
             # 子宫大小5×4cm is the organ's size, but 肝右叶3cm a lesion's.
             if role is not site or text.startswith(OWN_SIZE, end)
         }
-        return mentions, reader_with(self._phrases)(text, list(mentions.values()))
+
+    def _read_inner(
+        self, doc: Doc, entities: Entities, outer: dict[Offsets, Mention], values: list[Value]
+    ) -> list[Details]:
+        """Return the details of the inner entities, and add to `values` those only they have."""
+        view = view_of(doc)
+        labels = {each: each[2] for each in entities.inner}
+        mentions = self._mentions(doc, labels, (each[:2] for each in labels))
+        families = defaultdict(list)
+        for key, mention in mentions.items():
+            families[entities.inner[key]].append(mention)
+        reader = reader_with(self._phrases)
+        found = [
+            value
+            for place, family in families.items()
+            for value in reader.read_inner(view.text, family, outer.get(place))
+        ]
+        for value in found:
+            _complete({}, value, view)
+        add_new(values, found)
+        return [mentions[key].details if key in mentions else {} for key in labels]
 
     def __call__(self, doc: Doc) -> Doc:
-        mentions, values = self.read(doc)
+        entities = entities_of(doc, self.span_groups)
+        mentions, values = self._read(doc, entities)
         view = view_of(doc)
+        inner = self._read_inner(doc, entities, mentions, values) if entities.inner else []
         by_character = len(doc) == len(view.source)
         spans = []
         details: dict[Offsets, Details] = {}
         if SPANS_KEY in doc.spans:  # details from an earlier run may no longer hold
-            details = {place: {} for place in entities_of(doc, self.span_groups)}
+            details = {place: {} for place in entities.outer}
         for value in values:
             start, end = place = view.to_source(value.start, value.end)
             own = value.details.copy()
@@ -100,6 +143,8 @@ class Values(PhraseComponent):
         is_ours = all(span.label_ in VALUE_LABELS for span in doc.spans.get(SPANS_KEY, ()))
         doc.spans[SPANS_KEY if is_ours else f"cner_{SPANS_KEY}"] = spans
         DETAILS.write(doc, details, details.values())
+        if inner:
+            write_inner(DETAILS, doc, entities, map(deepcopy, inner))
         return doc
 
 

@@ -2,7 +2,7 @@
 
 from spacy_cner.pipeline.values import order_patterns as patterns
 from spacy_cner.pipeline.values.orders import Order, OrderReader
-from spacy_cner.pipeline.values.records import Value
+from spacy_cner.pipeline.values.records import REGIMEN, Value
 from spacy_cner.pipeline.values.vocabulary import Vocabulary
 
 _MAX_LIST = 50
@@ -31,6 +31,8 @@ class Drugs:
             order.previous, order.joiner, order.combined = previous, joiner[0], bool(joiner["plus"])
         self._attach_leading(text, order, values)
         self._reader.read(text, order, limit)
+        if drug.label == REGIMEN and limit < len(text):
+            self._leave_next_dose(text, order, limit)
         self._inherit_route(text, order)
         if not order.values:
             return
@@ -38,18 +40,27 @@ class Drugs:
         listed = _listed_before(order)
         doses = order.labelled("DOSE")
         if "respectively" in order.parts:
-            if len(doses) == len(listed) + 1:
-                for each, dose in zip([*reversed(listed), order], doses, strict=True):
-                    dose.give(*each.names)
+            dosed = [each for each in [*reversed(listed), order] if each.drugs]
+            if len(doses) == len(dosed):
+                for each, dose in zip(dosed, doses, strict=True):
+                    dose.give(*each.drugs)
         elif doses and not (order.is_solvent and self._is_mixed(text, order, limit)):
             for dose in _chosen_doses(order):
-                dose.give(*order.names)
+                dose.give(*order.drugs)
         start = (listed[-1] if listed else order).names[0].start
         # 停用阿司匹林3天 is the time without it.
         stopped = self._stopped.search(text, max(0, start - 6), start)
         for label in ("ROUTE", "FREQUENCY") if stopped else ("ROUTE", "FREQUENCY", "DURATION"):
             if found := [value for value in _current(order, label) if value.details]:
                 self._attach_shared(found, order, listed, len(doses))
+
+    def _leave_next_dose(self, text: str, order: Order, limit: int) -> None:
+        """End a regimen's order before the dose of the drug at `limit`: SOX方案：150mg奥沙利铂."""
+        last = order.values[-1] if order.values else None
+        is_dose = last and last.label == "DOSE" and last.start >= order.names[-1].end
+        if last and is_dose and self._before_drug.fullmatch(text, last.end, limit):
+            order.values.pop()
+            order.end = last.start
 
     def _is_mixed(self, text: str, order: Order, limit: int) -> bool:
         if order.combined or text.startswith(("+", "加"), order.end):
@@ -80,7 +91,7 @@ class Drugs:
             if not values or values[-1].end <= bare.start():
                 values += leading
         for value in leading:
-            value.give(*order.names)
+            value.give(*(order.drugs if value.label == "DOSE" else order.names))
             if value.label == "ROUTE":
                 order.leading_route = value
 

@@ -95,7 +95,7 @@ DRUG_JOINER = rf"""[ {QUOTES}]{{0,2}}(?:(?P<plus>\+|联合|加用?|[加溶兑配
 # Between a value and the drug after it.
 BEFORE_DRUG = rf"""(?:[ :{QUOTES}(]|的|了|过|给予|予以?|使用|[小大]剂量|单药|盐酸|注射用
     |[{HAN}]{{0,4}}药物?){{0,4}}"""
-BEFORE_LEADING_DOSE = frozenset("予以用服入射注滴推点,。;:( \n" + QUOTES)
+BEFORE_LEADING_DOSE = frozenset("予以用服入射注滴推点案,。;:( \n" + QUOTES)
 STOPPED = rf"停[用服止药]?(?:服用|口服|使用)?[{QUOTES}]?\Z"
 BARE_ROUTE = rf"(皮下|(?<![门腔颈股])静脉|(?<![口克不衣舒佩说])服)[{QUOTES}]?\Z"
 INJECTED = "注射|针|胰岛素"

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from spacy_cner.pipeline.values import order_patterns as patterns
 from spacy_cner.pipeline.values.numerals import qualify
-from spacy_cner.pipeline.values.records import Mention, Value
+from spacy_cner.pipeline.values.records import REGIMEN, Mention, Value
 from spacy_cner.pipeline.values.spelling import Speller
 from spacy_cner.pipeline.values.vocabulary import Vocabulary
 
@@ -28,6 +28,11 @@ class Order:
     previous: Order | None = None
     joiner: str = ""
     combined: bool = False  # joined by + or 联合
+
+    @property
+    def drugs(self) -> list[Mention]:
+        """The names that can have a dose."""
+        return [name for name in self.names if name.label != REGIMEN]
 
     def labelled(self, label: str) -> list[Value]:
         return [value for value in self.values if value.label == label]

@@ -111,3 +111,11 @@ def _share_unit(listed: list[Value]) -> None:
         for value in others:
             if "value" in value.details:
                 value.details = value.details | {"unit": unit}
+
+
+def closely_listed(text: str, tests: list[Mention]) -> list[Mention]:
+    """Return the last tests of a list, back to a comma. They share a verdict: ALT、AST升高."""
+    first = len(tests) - 1
+    while first and text[tests[first - 1].end : tests[first].start] not in patterns.LOOSE_JOINERS:
+        first -= 1
+    return tests[first:]

@@ -1,5 +1,6 @@
 """One pass through a note: find its values, and give each to its entities."""
 
+from bisect import bisect_left
 from collections import deque
 from functools import lru_cache
 from operator import attrgetter
@@ -14,7 +15,7 @@ from spacy_cner.pipeline.values.measures import Measures
 from spacy_cner.pipeline.values.numerals import qualify
 from spacy_cner.pipeline.values.orders import Order, OrderReader
 from spacy_cner.pipeline.values.panels import Panels
-from spacy_cner.pipeline.values.records import Mention, Role, Value
+from spacy_cner.pipeline.values.records import REGIMEN, Mention, Role, Value
 from spacy_cner.pipeline.values.results import Results
 from spacy_cner.pipeline.values.spelling import Speller
 from spacy_cner.pipeline.values.vocabulary import Vocabulary
@@ -58,11 +59,38 @@ class NoteReader:
             if findings := [v for v in values if v.label in _FINDINGS and not v.owners]:
                 self._findings.attach(text, findings, outer)
         for inner, around in nested:
-            inner.details.update(around.details)
+            inner.details = around.details
         return [value for value in values if value.owners or not value.doubtful]
 
-    def _find(self, text: str, names: deque[Mention]) -> list[Value]:
-        """Return all values. Those that follow `names`, the tests and drugs, have their owners."""
+    def read_inner(self, text: str, inner: list[Mention], around: Mention | None) -> list[Value]:
+        """Fill the details of the mentions inside one entity, and return the values read for them.
+
+        `around` is that entity, if it has a role. It has been read, and loses nothing.
+        """
+        others = []
+        for mention in inner:
+            if around and _ends_alike(mention, around):
+                mention.details = around.details
+                continue
+            if around and mention.role is not Role.SITE and "date" in around.details:
+                mention.details["date"] = around.details["date"]
+            # The number in 白细胞酯酶2+ is no count of 白细胞, but a regimen's drugs have doses.
+            is_part = around and mention.role is around.role and around.label != REGIMEN
+            if mention.role in _NAMED and not is_part:
+                others.append(mention)
+        if not others:
+            return []
+        names, nested = _outermost(others)
+        values = self._find(text, deque(names), scan=False)
+        for mention, longer in nested:
+            mention.details = longer.details
+        return [value for value in values if value.owners]
+
+    def _find(self, text: str, names: deque[Mention], *, scan: bool = True) -> list[Value]:
+        """Return the values that follow `names`, the tests and drugs, with their owners.
+
+        With `scan`, the text between them is searched for all other values.
+        """
         values: list[Value] = []
         position = 0
         order = None
@@ -70,7 +98,7 @@ class NoteReader:
             group = [name := names.popleft()]
             if name.start < position:
                 continue
-            if name.start > position + 1:
+            if scan and name.start > position + 1:
                 self._scan(text, position, name.start, values)
             if name.role is Role.TEST:
                 position = self._read_tests(text, group, names, values)
@@ -85,7 +113,8 @@ class NoteReader:
                 position = order.end
             for mention in group:
                 mention.reach = position
-        self._scan(text, position, len(text), values)
+        if scan:
+            self._scan(text, position, len(text), values)
         return values
 
     def _read_tests(
@@ -151,9 +180,23 @@ def _outermost(mentions: list[Mention]) -> tuple[list[Mention], list[tuple[Menti
         if mention.start >= end:
             outer.append(mention)
             end = mention.end
-        elif mention.end == end and mention.role is outer[-1].role:
+        elif _ends_alike(mention, outer[-1]):
             nested.append((mention, outer[-1]))
     return outer, nested
+
+
+def _ends_alike(inner: Mention, outer: Mention) -> bool:
+    """Whether the shorter name is the head of the longer, as 血糖 is of 空腹血糖."""
+    is_alike = inner.role is outer.role and (inner.label == REGIMEN) == (outer.label == REGIMEN)
+    return is_alike and inner.end == outer.end
+
+
+def add_new(values: list[Value], more: list[Value]) -> None:
+    """Put each of `more` in its place among `values`, unless it overlaps one."""
+    for value in more:
+        at = bisect_left(values, value.end, key=attrgetter("start"))
+        if not at or values[at - 1].end <= value.start:
+            values.insert(at, value)
 
 
 @lru_cache(maxsize=4)

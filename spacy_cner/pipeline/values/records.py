@@ -5,6 +5,11 @@ from enum import StrEnum
 
 from spacy_cner.pipeline.values.keys import Details
 
+# A regimen is read as a drug is, but a dose is that of one of its drugs.
+REGIMEN = "REGIMEN"
+# A marker is a test whose result may also be a genotype.
+MARKER = "MARKER"
+
 
 class Role(StrEnum):
     """What an entity is, which decides the details that it can have."""
@@ -26,6 +31,7 @@ class Mention:
     role: Role
     reach: int
     details: Details
+    label: str = ""  # in capitals
 
 
 @dataclass(slots=True, eq=False)

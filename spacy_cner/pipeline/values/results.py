@@ -3,9 +3,10 @@
 import re
 
 from spacy_cner.pipeline.values import result_patterns as patterns
+from spacy_cner.pipeline.values.markers import Markers
 from spacy_cner.pipeline.values.measures import Measures
-from spacy_cner.pipeline.values.panels import Panels
-from spacy_cner.pipeline.values.records import Mention, Value
+from spacy_cner.pipeline.values.panels import Panels, closely_listed
+from spacy_cner.pipeline.values.records import MARKER, Mention, Value
 from spacy_cner.pipeline.values.time_patterns import FULL_DATE
 from spacy_cner.pipeline.values.vital_patterns import VITAL_NAMES
 from spacy_cner.pipeline.values.vocabulary import Vocabulary
@@ -17,6 +18,7 @@ class Results:
     def __init__(self, vocabulary: Vocabulary, measures: Measures, panels: Panels) -> None:
         compile = vocabulary.compile
         self._measures, self._panels, self._result = measures, panels, measures.result
+        self._markers = Markers(vocabulary)
         self._change = compile(patterns.CHANGE)
         self._after_verdict = compile(patterns.MEASURE_AFTER_VERDICT)
         self._normal_list = compile(patterns.NORMAL_LIST)
@@ -34,6 +36,8 @@ class Results:
     def attach(self, text: str, tests: list[Mention], values: list[Value]) -> int:
         """Read what follows a test or a list of them, add to `values`, and return where it ends."""
         last = tests[-1]
+        if last.label == MARKER and (after := self._markers.attach(text, tests, values)):
+            return after
         name = text[last.start : last.end]
         if name in VITAL_NAMES and (sign := self._measures.vital_sign(text, last.start)):
             values.append(sign)
@@ -69,7 +73,7 @@ class Results:
         return found
 
     def _after_name(self, text: str, test: Mention, name: str) -> re.Match[str] | None:
-        end = test.end
+        end = self._markers.name_end(text, test) if test.label == MARKER else test.end
         if self._inside_number.match(text, end):
             if text[end] == "." or not self._numbered_name.search(name):
                 return None
@@ -100,7 +104,7 @@ class Results:
         if not (found := self._normal_list.match(text, tests[-1].end)):
             return tests[-1].end
         values.append(value := self._measures.value(text, found))
-        value.give(*(tests if "均" in found[0] else _closely_listed(text, tests)))
+        value.give(*(tests if "均" in found[0] else closely_listed(text, tests)))
         return found.end()
 
     def _attach_verdict(
@@ -124,7 +128,7 @@ class Results:
             number.details = number.details | value.details
             value, end = number, self._measures.close(text, number)
         elif not verdict.isascii() and "(" not in found["link"] and verdict[0] not in "↑↓":
-            owners = tests if "均" in found["link"] else _closely_listed(text, tests)
+            owners = tests if "均" in found["link"] else closely_listed(text, tests)
         values.append(value)
         value.give(*owners)
         return end
@@ -155,11 +159,3 @@ def _explains(text: str, number: Value, verdict: Value) -> bool:
         is_limit = "comparator" in details and verdict.details.get("flag") == "normal"
         return "value" in details and not is_limit
     return "unit" in details or before in "达为高低"
-
-
-def _closely_listed(text: str, tests: list[Mention]) -> list[Mention]:
-    """Return the last tests of a list, back to a comma. They share a verdict: ALT、AST升高."""
-    first = len(tests) - 1
-    while first and text[tests[first - 1].end : tests[first].start] not in patterns.LOOSE_JOINERS:
-        first -= 1
-    return tests[first:]

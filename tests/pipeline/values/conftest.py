@@ -14,6 +14,10 @@ LABELS = {
     "O": "OPERATION",
     "P": "DISEASE",
     "S": "ANATOMY",
+    "M": "MARKER",
+    "R": "REGIMEN",
+    "E": "ENDOSCOPY",
+    "F": "SYMPTOM",
 }
 
 
