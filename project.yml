@@ -65,7 +65,7 @@ commands:
       - >-
         python -m spacy cner evaluate "training/${vars.corpus}/${vars.config}/model-best"
         "corpus/${vars.corpus}/test.spacy" --train "corpus/${vars.corpus}/train.spacy"
-        --train "corpus/${vars.corpus}/dev.spacy"
+        --train "corpus/${vars.corpus}/dev.spacy" --base "${vars.base}"
         --output "metrics/${vars.corpus}/${vars.config}.json" --gpu-id ${vars.gpu}
     deps: ["training/${vars.corpus}/${vars.config}/model-best"]
 

@@ -1,20 +1,16 @@
 """The scores of a pipeline on a corpus, as fractions, in the form that is saved as JSON."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
+from spacy_cner.evaluation import bootstrap
 from spacy_cner.evaluation.confidence import calibration, precision_recall_curve
 from spacy_cner.evaluation.pairing import BOUNDARY, CORRECT, ERROR_KINDS, Match
 from spacy_cner.evaluation.results import Result, divide_nested, inner_answers
 from spacy_cner.evaluation.tokens import token_scores
 
 FORMAT = 1
-RESAMPLES = 1000
-LEVEL = 0.95
-SEED = 0
 
 
 def score(results: Sequence[Result], seen: Callable[[str], bool] | None = None) -> dict[str, Any]:
@@ -34,7 +30,7 @@ def score(results: Sequence[Result], seen: Callable[[str], bool] | None = None) 
         "macro_f": strict.pop("macro_f"),
         "overlap_macro_f": overlap.pop("macro_f"),
         "tokens": token_scores(results),
-        "interval": _bootstrap(results),
+        "interval": _interval(results, list(strict["by_label"])),
         **(_recall_by_novelty(results, seen) if seen else {}),
         "inner": _recall_of_inner(results),
         "inner_predictions": sum(len(divide_nested(r.predicted)[1]) for r in results),
@@ -51,7 +47,7 @@ def score(results: Sequence[Result], seen: Callable[[str], bool] | None = None) 
     return {name: value for name, value in scores.items() if value is not None}
 
 
-def _prf(correct: int, predicted: int, gold: int) -> dict[str, Any]:
+def prf(correct: int, predicted: int, gold: int) -> dict[str, Any]:
     return {
         "p": correct / max(predicted, 1),
         "r": correct / max(gold, 1),
@@ -66,36 +62,21 @@ def _by_label(matches: Sequence[Match], accepted: set[str]) -> dict[str, Any]:
     gold = Counter(m.gold.label for m in matches if m.gold)
     predicted = Counter(m.predicted.label for m in matches if m.predicted)
     correct = Counter(m.gold.label for m in matches if m.gold and m.kind in accepted)
-    labels = {name: _prf(correct[name], predicted[name], gold[name]) for name in gold | predicted}
+    labels = {name: prf(correct[name], predicted[name], gold[name]) for name in gold | predicted}
     return {
-        **_prf(correct.total(), predicted.total(), gold.total()),
+        **prf(correct.total(), predicted.total(), gold.total()),
         "macro_f": sum(labels[name]["f"] for name in gold) / len(gold),
         "by_label": dict(sorted(labels.items())),
     }
 
 
-def _counts(matches: Iterable[Match]) -> np.ndarray:
-    """Correct, predicted and gold."""
-    rows = [(m.kind == CORRECT, m.predicted is not None, m.gold is not None) for m in matches]
-    return np.array(rows, dtype=int).reshape(-1, 3).sum(axis=0)
-
-
-def _bootstrap(results: Sequence[Result]) -> dict[str, Any] | None:
-    """Resample whole groups, because one patient's notes repeat the same terms and errors."""
-    groups: dict[str, list[Match]] = defaultdict(list)
-    for result in results:
-        groups[result.record.group] += result.matches
-    if len(groups) < 2:
+def _interval(results: Sequence[Result], labels: list[str]) -> dict[str, Any] | None:
+    counts = bootstrap.counts_by_group(results, labels).sum(axis=1)
+    if len(counts) < 2:
         return None
-    counts = np.array([_counts(matches) for matches in groups.values()])
-    random = np.random.default_rng(SEED)
-    samples = []
-    for _ in range(RESAMPLES):
-        drawn = np.bincount(random.integers(len(counts), size=len(counts)), minlength=len(counts))
-        samples.append(_prf(*(drawn @ counts).tolist()))
-    tails = [(1 - LEVEL) / 2, (1 + LEVEL) / 2]
-    bounds = {name: np.quantile([s[name] for s in samples], tails).tolist() for name in "prf"}
-    return {**bounds, "level": LEVEL, "resamples": RESAMPLES, "groups": len(groups)}
+    samples = [prf(*totals) for totals in bootstrap.resampled(counts).tolist()]
+    bounds = {name: bootstrap.bounds([sample[name] for sample in samples]) for name in "prf"}
+    return bounds | bootstrap.basis(len(counts))
 
 
 def _recall_by_novelty(results: Sequence[Result], seen: Callable[[str], bool]) -> dict[str, Any]:

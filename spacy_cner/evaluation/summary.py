@@ -3,6 +3,9 @@
 from typing import Any
 
 HEADER = ("Label", "Answers", "Predicted", "P", "R", "F1", "Overlap P", "Overlap R", "Overlap F1")
+BASE_HEADER = ("Label", "Answers", "Base F1", "Model F1", "Difference", "95% interval")
+# With fewer groups than this, a bootstrap interval is too narrow.
+ENOUGH_GROUPS = 20
 _RECALLS = {"seen": "seen in training", "unseen": "unseen in training", "inner": "inner entities"}
 
 
@@ -74,4 +77,54 @@ def caveats(scores: dict[str, Any]) -> list[str]:
             f"No answer has the label {', '.join(unknown)}, so all such predictions count as "
             "errors. Use --ignore to leave a label out, or --label to rename the answers' labels."
         )
+    return lines
+
+
+def _signed(fraction: float) -> str:
+    return f"{100 * fraction:+z.1f}"
+
+
+def base_rows(base: dict[str, Any]) -> list[list[str]]:
+    """A row under `BASE_HEADER` for each label, for those that the base has, and for all."""
+    totals = {"Shared labels": base.get("shared"), "All": base["all"]}
+    return [
+        [
+            name,
+            str(row["model"]["gold"]),
+            *(percent(row[side]["f"]) for side in ("base", "model")),
+            _signed(row["difference"]),
+            " to ".join(map(_signed, row.get("interval", ()))) or "n/a",
+        ]
+        for name, row in [*base["by_label"].items(), *totals.items()]
+        if row
+    ]
+
+
+def base_verdict(base: dict[str, Any]) -> str:
+    """A sentence on whether the model beats the base, on the labels that both have."""
+    if len(base["lacks"]) == len(base["by_label"]):
+        return "The base has none of the answers' labels, so the two cannot be compared."
+    row = base.get("shared", base["all"])
+    low, high = row.get("interval", (0, 0))
+    scope = " on the labels that both have" if "shared" in base else ""
+    line = f"The model's F1 differs from the base's by {_signed(row['difference'])}{scope}"
+    if base["groups"] < ENOUGH_GROUPS:
+        return (
+            f"{line}; to trust that, test on {ENOUGH_GROUPS} groups or more, not {base['groups']}."
+        )
+    if low <= 0 <= high:
+        return f"{line}, which may be the luck of these notes."
+    return f"{line}: the model is {'better' if low > 0 else 'worse'}."
+
+
+def base_caveats(base: dict[str, Any]) -> list[str]:
+    """Sentences on the labels that the base and the answers do not share."""
+    lines = []
+    if pairs := [f"{old} as {new}" for old, new in base["read_as"].items()]:
+        lines.append(f"The base's labels are read under the answers' names: {', '.join(pairs)}.")
+    if base["lacks"]:
+        lines.append(f"The base has no {', '.join(base['lacks'])}, and misses all such answers.")
+    for side, counts in base["left_out"].items():
+        if listed := ", ".join(f"{count} {label}" for label, count in counts.items()):
+            lines.append(f"Not compared, as no answer has their label: the {side}'s {listed}.")
     return lines

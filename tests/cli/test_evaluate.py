@@ -176,3 +176,63 @@ def test_a_browser_shows_the_first_page_of_records(run, tmp_path):
     assert "1–20 of 45" in shown
     assert shown.count("<article>") == 20
     assert "血糖&lt;3.9\n予葡萄糖\n复查" in re.sub("</?mark[^>]*>", "", shown)
+
+
+def ruler(folder, rules):
+    nlp = spacy.blank("zh")
+    nlp.add_pipe("entity_ruler").add_patterns(
+        [{"label": v, "pattern": k} for k, v in rules.items()]
+    )
+    nlp.to_disk(folder)
+    return str(folder)
+
+
+def test_a_base_is_scored_fairly_whatever_its_labels(run, tmp_path):
+    rules = {"血糖": "检验", "腹痛": "SYMPTOM", "复查": "SYMPTOM", "葡萄": "drug", "无": "DISEASE"}
+    base = ruler(tmp_path / "base", rules)
+    printed = run("--base", base, "-o", "scores.json", "--html", "a.html")
+    scores = saved(tmp_path)["base"]
+    assert scores["read_as"] == {"drug": "DRUG", "检验": "LAB"}
+    assert scores["lacks"] == ["ANATOMY"]
+    assert scores["left_out"] == {"base": {"SYMPTOM": 2}, "model": {"SYMPTOM": 1}}
+    f = {key: [scores[key][side]["f"] for side in ("base", "model")] for key in ("all", "shared")}
+    assert f == {"all": [2 / 7, 4 / 8], "shared": [2 / 6, 4 / 7]}
+    assert scores["by_label"]["LAB"]["interval"] == [0, 0]
+    assert re.search(r"5 +28.6 +50.0 +\+21.4 +\S+ to \S+ +All", printed)
+    page = (tmp_path / "a.html").read_text(encoding="utf-8")
+    for line in ("+23.8 on the labels that both have; to trust", "has no ANATOMY", "检验 as LAB"):
+        assert line in printed and line in page
+
+
+def test_both_have_the_same_answers_when_symptoms_are_ignored(run, tmp_path):
+    base = ruler(tmp_path / "base", {"腹": "ANATOMY"})
+    run("--base", base, "-o", "scores.json", "--ignore", "SYMPTOM")
+    row = saved(tmp_path)["base"]["by_label"]["ANATOMY"]
+    assert (row["base"]["gold"], row["model"]["gold"], row["difference"]) == (1, 1, -1)
+
+
+@pytest.mark.parametrize(
+    ("rules", "verdict"),
+    [
+        ({"胰岛素": "DRUG"}, "+45.7: the model is better."),
+        ({"葡萄糖": "DRUG", "阿司匹林": "DRUG", "胰岛素": "DRUG"}, "-14.3: the model is worse."),
+        ({"阿司匹林": "DRUG", "胰岛素": "DRUG"}, "which may be the luck of these notes."),
+        ({"予": "OTHER"}, "cannot be compared."),
+    ],
+)
+def test_the_verdict_follows_the_paired_interval(run, tmp_path, rules, verdict):
+    drugs = ["葡萄糖", "阿司匹林", "阿司匹林", "胰岛素"] * 10
+    write(
+        tmp_path / "a.jsonl",
+        [(f"予{d}{n}", [(1, 1 + len(d), "DRUG")]) for n, d in enumerate(drugs)],
+    )
+    printed = run("--base", ruler(tmp_path / "base", rules), data="a.jsonl")
+    assert verdict in printed
+
+
+def test_a_base_that_is_absent_missing_or_the_model_itself(run, model, tmp_path):
+    assert "base" not in run("--base", "")
+    assert "is now the model itself" in run("--base", model, "-o", "scores.json")
+    assert "base" not in saved(tmp_path)
+    assert "nowhere is neither" in run("--base", "nowhere", "-o", "other.json", status=1)
+    assert not (tmp_path / "other.json").exists()
