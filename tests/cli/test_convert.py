@@ -22,7 +22,7 @@ def counts(output):
 
 @pytest.fixture
 def corpus(tmp_path):
-    marks = [(1, 3, "症状和体征"), (4, 6, "解剖部位"), (6, 8, "解剖部位"), (7, 8, "解剖部位")]
+    marks = [(1, 3, "症状和体征"), (4, 6, "解剖部位"), (6, 8, "解剖部位"), (5, 7, "解剖部位")]
     entities = [{"start_pos": s, "end_pos": e, "label_type": label} for s, e, label in marks]
     row = {"originalText": "“头痛”左肺右肺", "entities": entities}
     path = tmp_path / "训练 数据.txt"
@@ -36,7 +36,7 @@ def test_it_prints_records_entities_by_label_and_what_is_set_aside(corpus, tmp_p
     assert counts(result.output) == {
         "records": 1, "groups": 1, "characters": 8, "entities": 4, "ANATOMY": 3, "SYMPTOM": 1,
     }  # fmt: skip
-    assert "in doc.spans but not doc.ents: 1" in result.output
+    assert "kept but not learned: 1" in result.output
     assert [path.name for path in (tmp_path / "new").iterdir()] == ["out.spacy"]
 
 
