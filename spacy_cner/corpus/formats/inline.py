@@ -157,7 +157,7 @@ def _as_paragraph(text: str) -> str:
 def write(records: Iterable[Record], tally: Tally) -> Iterator[str]:
     yield f"# spacy-cner inline {FORMAT}\n"
     for record in records:
-        marks, pieces, done = _nested(record), [], 0
+        marks, pieces, done = _nested(record), list[str](), 0
         left_out = len(record.entities) - len(marks) // 2
         tally.remark("Crossing or broken entities that inline text cannot hold, left out", left_out)
         lost = record.group.startswith("patient ") and record.group != group_of_text(record.text)
