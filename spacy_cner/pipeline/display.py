@@ -49,7 +49,8 @@ def _parameters(entity: Span, inner: list[Span], colours: dict[str, str]) -> dic
     if assertion not in (None, "present"):
         look = _DENIED if assertion == "absent" else _QUALIFIED.format(colour=look)
         label = f"{label} · {assertion}"
-    pieces, text, done = [], entity.text, 0
+    pieces: list[str] = []
+    text, done = entity.text, 0
     for index, span in enumerate(inner):
         if (start := span.start_char - entity.start_char) >= done:
             held = [other for other in inner[index + 1 :] if other.end <= span.end]
