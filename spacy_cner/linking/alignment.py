@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from spacy_cner.linking.words import Floats, Ints, Texts
-from spacy_cner.network.kernels.simd import kernel
+from spacy_cner.network.kernels.compiling import kernel
 
 MEASURES = (
     "matched",  # the weight of the mention's units that the name has

@@ -12,7 +12,7 @@ from spacy_cner.linking.alignment import Alignment, fill_credits, places_of, unc
 from spacy_cner.linking.catalogue import Candidates
 from spacy_cner.linking.likeness import cover
 from spacy_cner.linking.words import Floats, Ints
-from spacy_cner.network.kernels.simd import kernel
+from spacy_cner.network.kernels.compiling import kernel
 
 SIZE = 1 << 21
 HEADS = 2

@@ -5,7 +5,7 @@ from scipy.special import expit
 
 from spacy_cner.linking.alignment import Alignment, fill_credits
 from spacy_cner.linking.words import Floats, Ints
-from spacy_cner.network.kernels.simd import kernel
+from spacy_cner.network.kernels.compiling import kernel
 
 # What counts against a name, in the weight of a common word.
 _COSTS = {

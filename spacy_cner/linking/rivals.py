@@ -7,7 +7,7 @@ from spacy_cner.linking.alignment import Alignment, fill_credits
 from spacy_cner.linking.catalogue import Candidates
 from spacy_cner.linking.search import values_at
 from spacy_cner.linking.words import Floats, Ints
-from spacy_cner.network.kernels.simd import kernel
+from spacy_cner.network.kernels.compiling import kernel
 
 _WIDTH = 17
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from spacy_cner.linking.words import WEAK, Floats, Ints, Texts
-from spacy_cner.network.kernels.simd import kernel
+from spacy_cner.network.kernels.compiling import kernel
 
 
 class Grams(NamedTuple):

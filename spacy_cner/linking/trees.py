@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from spacy_cner.errors import CnerError
 from spacy_cner.linking.words import Floats, Ints
-from spacy_cner.network.kernels.simd import kernel
+from spacy_cner.network.kernels.compiling import kernel
 
 ROUNDS, DEPTH = 300, 6
 SETTINGS = {

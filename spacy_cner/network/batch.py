@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +12,12 @@ from spacy_cner.text.normalise import code_points
 
 Ints = NDArray[np.int64]
 BIGRAM_SHIFT = 21  # the bits of a code point
+_NO_WORDS = np.empty((0, 5), np.int64)
 
 
 class Plan(NamedTuple):
     """One direction's walk over N characters and M words. Step t visits every window's t-th
-    character, longest window first. Rows count characters of the batch; row N is the zero state.
+    character. Rows count characters of the batch; row N is the zero state.
     """
 
     steps: Ints  # (T + 1,) step t makes visits steps[t] to steps[t + 1]
@@ -30,23 +32,11 @@ class Plan(NamedTuple):
         return self._replace(arrivals=np.zeros_like(self.arrivals), words=none, sources=none)
 
 
-def make_plan(lengths: Ints, first: Ints, last: Ints, *, reverse: bool) -> Plan:
-    """Plan a walk over windows of `lengths`, with words from rows `first` to `last`, inclusive."""
-    size = int(lengths.sum())
-    row = np.arange(size)
-    window = np.repeat(np.arange(len(lengths)), lengths)
-    ends = lengths.cumsum()
-    step = ends[window] - 1 - row if reverse else row - (ends - lengths)[window]
-    rank = np.argsort(np.argsort(-lengths, kind="stable"))
-    steps = np.concatenate([[0], np.bincount(step).cumsum()])
-    visit = steps[step] + rank[window]
-    rows = np.empty_like(row)
-    rows[visit] = row
-    previous = np.where(step == 0, size, row + (1 if reverse else -1))[rows]
-    sources, targets = (last, first) if reverse else (first, last)
-    words = np.argsort(visit[targets], kind="stable")
-    arrivals = np.concatenate([[0], np.bincount(visit[targets], minlength=size).cumsum()])
-    return Plan(steps, rows, previous, arrivals, words, sources[words])
+def make_plans(lengths: Ints, words: Ints) -> tuple[Plan, ...]:
+    """The forward and the backward walk over windows of `lengths`, with `Batch.words`."""
+    from spacy_cner.network.kernels.indices import walk
+
+    return tuple(Plan(*walk(lengths, words, reverse)) for reverse in (False, True))
 
 
 @dataclass
@@ -62,7 +52,7 @@ class Batch:
 
     @cached_property
     def offsets(self) -> Ints:
-        return np.concatenate([[0], self.lengths.cumsum()])
+        return np.array([*accumulate(self.lengths.tolist(), initial=0)], np.int64)
 
     @cached_property
     def chars(self) -> Ints:
@@ -78,7 +68,7 @@ class Batch:
     @cached_property
     def blanks(self) -> Ints:
         """The rows of white space, all of which is normalised to a space."""
-        return np.flatnonzero(self.chars == ord(" "))
+        return (self.chars == ord(" ")).nonzero()[0]
 
     @cached_property
     def open_gaps(self) -> Ints:
@@ -92,8 +82,8 @@ class Batch:
     @cached_property
     def words(self) -> Ints:
         """All matches, with `first` and `last` as rows of the batch."""
-        words = np.concatenate([np.empty((0, 5), np.int64), *self.matches])
-        if len(words):
+        words = np.ascontiguousarray(np.concatenate([_NO_WORDS, *self.matches]))
+        if len(self.matches) > 1:
             words[:, :2] += np.repeat(self.offsets[:-1], [len(m) for m in self.matches])[:, None]
         return words
 
@@ -103,9 +93,7 @@ class Batch:
 
     @cached_property
     def plans(self) -> tuple[Plan, ...]:
-        """The forward and the backward walk."""
-        first, last = self.words[:, 0], self.words[:, 1]
-        return tuple(make_plan(self.lengths, first, last, reverse=r) for r in (False, True))
+        return make_plans(self.lengths, self.words)
 
 
 class WordBatch(Batch):
@@ -127,5 +115,4 @@ class WordBatch(Batch):
 
     @cached_property
     def plans(self) -> tuple[Plan, ...]:
-        none = self.lengths[:0]
-        return tuple(make_plan(self.lengths, none, none, reverse=r) for r in (False, True))
+        return make_plans(self.lengths, self.words[:0])

@@ -4,7 +4,7 @@ Its dynamic programs are serial and small, so they run on the CPU whatever the d
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from spacy_cner.network.batch import Ints
 from spacy_cner.network.linear import Linear
-from spacy_cner.network.tags import OUTSIDE, UNKNOWN, legal_transitions, read_spans, shared_tags
+from spacy_cner.network.tags import UNKNOWN, legal_transitions, shared_tags
 
 Floats = NDArray[np.float32]
 
@@ -26,28 +26,12 @@ class Marginals(NamedTuple):
     pairs: NDArray[np.floating]  # (tags, tags) the expected count of each transition
 
 
-class Spans(NamedTuple):
-    """The entities of a sequence's best tags."""
-
-    starts: Ints
-    ends: Ints
-    labels: Ints
-    probabilities: NDArray[np.float64]  # of exactly this span and label
-    presences: NDArray[np.float64]  # of an entity of this label, at its likeliest unit
-
-
-def _marginals(scores: Tensor, moves: Tensor, offsets: Ints) -> tuple[float, Floats, NDArray]:
+def _marginals(scores: Tensor, moves: Tensor, offsets: Ints) -> tuple[float, Floats, Floats]:
     """The sum of the windows' log partitions, and their marginals, as one array of each kind."""
-    from spacy_cner.network.kernels.dynamic_programs import forward_backward
+    from spacy_cner.network.kernels.dynamic_programs import marginals
 
-    tags, weights = (x.detach().cpu().numpy().astype("f") for x in (scores, moves))
-    pairs = np.zeros((len(offsets) - 1, *weights.shape))
-    no_path = np.empty(0, np.int64), np.empty(0)
-    total = sum(
-        forward_backward(tags[start:end], weights, own, *no_path)
-        for (start, end), own in zip(pairwise(offsets), pairs, strict=True)
-    )
-    return total, tags, pairs
+    arrays = (x.detach().float().cpu().contiguous().numpy() for x in (scores, moves))
+    return marginals(*arrays, offsets)
 
 
 class _LogPartition(torch.autograd.Function):
@@ -115,22 +99,22 @@ class Crf(nn.Module):
         )
         return _LogPartition.apply(scores, moves, offsets) - expected
 
-    def decode(self, scores: Floats) -> Spans:
-        """Decode one sequence.
+    @cached_property
+    def _weights(self) -> tuple[Floats, ...]:
+        from spacy_cner.network.kernels.dynamic_programs import weights_of
 
-        A span's probability sums over all the sequences that hold it. `scores` is used up.
+        return weights_of(self.legal().detach().cpu().numpy())
+
+    def forget(self) -> None:
+        vars(self).pop("_weights", None)
+
+    def decode(self, scores: Floats, least: float = 1.0) -> NDArray[np.float64]:
+        """The entities of one sequence's best tags, and any others likelier than `least`.
+
+        Each is a column, in order of start. The rows are start, end, label number, probability,
+        presence, and 1 for those of the best tags. The probability sums over all the sequences
+        that hold the span. Presence is that of an entity of its label, at its likeliest unit.
         """
-        from spacy_cner.network.kernels.dynamic_programs import forward_backward, viterbi
+        from spacy_cner.network.kernels.dynamic_programs import likely_spans
 
-        moves = self.legal().detach().cpu().numpy()
-        path, onward = np.empty(len(scores), np.int64), np.ones(len(scores))
-        viterbi(scores, moves, path)
-        forward_backward(scores, moves, np.empty((0, 0)), path, onward)
-        starts, ends, labels = read_spans(path)
-        logs = np.concatenate([[0], np.log(onward.clip(1e-30)).cumsum()])
-        probabilities = scores[starts, path[starts]] * np.exp(logs[ends - 1] - logs[starts])
-        # A unit's probability of each label, whatever its place in the entity.
-        by_label = scores[:, OUTSIDE + 1 :].reshape(len(scores), len(moves) // 4, 4).sum(2)
-        own = by_label[np.arange(len(path)), (path - 1) // 4] * (path != OUTSIDE)
-        presences = np.maximum.reduceat(own, starts).astype(np.float64)
-        return Spans(starts, ends, labels, probabilities.clip(0, 1), presences)
+        return likely_spans(np.ascontiguousarray(scores), self._weights, least)

@@ -73,14 +73,17 @@ class Elmo(nn.Module):
     def adopt(self, pretrained: Mapping[str, Tensor]) -> None:
         self.bilm.load_state_dict({k: pretrained[f"elmo.{k}"] for k in self.bilm.state_dict()})
 
+    def shares(self) -> Tensor:
+        # The projection learns (15)'s scale. The constant starts ELMo at the size of the other
+        # inputs and slows its learning; without that it drowns them and adds nothing.
+        return 0.3 * self.mix.softmax(0)
+
     def forward(self, batch: Batch) -> Tensor:
         if torch.is_grad_enabled():
             layers = list(self.cache(lambda b: torch.stack(self.bilm(b)).half(), batch).float())
         else:
             layers = self.bilm(batch)
-        # The projection learns (15)'s scale. The constant starts ELMo at the size of the other
-        # inputs and slows its learning; without that it drowns them and adds nothing.
-        s_0, s_1, s_2 = 0.3 * self.mix.softmax(0)
+        s_0, s_1, s_2 = self.shares()
         mixed = [
             (s_0 * h_0).addcmul_(h_1, s_1).addcmul_(h_2, s_2)
             for h_0, h_1, h_2 in (layers[:LAYERS], layers[LAYERS:])

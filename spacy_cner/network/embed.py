@@ -19,11 +19,9 @@ class Index(nn.Module):
         self.register_buffer("keys", torch.zeros(size, dtype=torch.int64))
 
     def forward(self, wanted: Ints) -> Tensor:
-        query = torch.as_tensor(wanted, device=self.keys.device)
-        if not len(self.keys):
-            return torch.zeros_like(query)
-        after = torch.searchsorted(self.keys, query, right=True)
-        return after * (self.keys[after - 1] == query)
+        from spacy_cner.network.kernels.indices import rows_of
+
+        return torch.from_numpy(rows_of(self.keys.cpu().numpy(), wanted)).to(self.keys.device)
 
 
 class Table(nn.Module):

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from spacy_cner.lexicon.matching import USAGES
 from spacy_cner.network.batch import Batch, Plan
+from spacy_cner.network.directions import both_ways
 from spacy_cner.network.dropout import Dropout
 from spacy_cner.network.linear import Linear
 
@@ -25,7 +26,7 @@ def scan(x_c: Tensor, x_w: Tensor, w_c: Tensor, w_w: Tensor, w_l: Tensor, plan: 
     w_c, w_w, w_l: the recurrent weights of (1)-(4), (7)-(9) and (11): (H, 4H), (H, 3H), (H, H).
     """
     if x_c.is_cpu and x_c.dtype == torch.float32:
-        from spacy_cner.network.kernels.recurrence import scan_on_cpu
+        from spacy_cner.network.cpu_scan import scan_on_cpu
 
         return scan_on_cpu(x_c, x_w, w_c, w_w, w_l, plan)
     return scan_in_torch(x_c, x_w, w_c, w_w, w_l, plan)
@@ -97,8 +98,7 @@ class BiLstm(nn.Module):
         self.directions = nn.ModuleList(Lstm(inputs, width) for _ in range(2))
 
     def forward(self, x: Tensor, batch: Batch) -> Tensor:
-        pairs = zip(self.directions, batch.plain_plans, strict=True)
-        return torch.cat([lstm(x, plan) for lstm, plan in pairs], 1)
+        return both_ways(list(self.directions), batch.plain_plans, x)
 
 
 class LatticeLstm(nn.Module):
@@ -127,7 +127,7 @@ class Lattice(nn.Module):
         self.outputs = 2 * width
         # Row 0 serves a term with no vector, and a term with no label.
         self.register_buffer("vectors", torch.zeros(sizes["words"] + 1, sizes["vector_width"]))
-        shape = sizes["labels"] + 1, sizes["vector_width"]
+        shape = sizes["labels"] + sizes.get("kinds", 0) + 1, sizes["vector_width"]
         self.labels = nn.Parameter(0.2 * labels * torch.randn(shape), requires_grad=labels)
         self.usages = nn.Parameter(0.2 * torch.randn(USAGES, shape[1])) if usages else None
         self.dropout = Dropout()
@@ -143,6 +143,4 @@ class Lattice(nn.Module):
         words = self.vectors.index_select(0, vector) + self.labels.index_select(0, label)
         if self.usages is not None:
             words = words + self.usages.index_select(0, usage)
-        words = self.dropout(words)
-        pairs = zip(self.directions, batch.plans, strict=True)
-        return torch.cat([lstm(x, words, plan) for lstm, plan in pairs], 1)
+        return both_ways(list(self.directions), batch.plans, x, self.dropout(words))

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from spacy_cner.network.precision import HalvedProduct
 
 if TYPE_CHECKING:
+    from spacy_cner.network.kernels.compiling import Floats
     from spacy_cner.network.kernels.matmul import Packed
 
 
@@ -22,12 +22,6 @@ def rounded(weights: Tensor, *, transposed: bool = False) -> Packed:
     return packed
 
 
-def forget(weights: list[Tensor]) -> None:
-    """To be called when weights that may have served inference change."""
-    for tensor in weights:
-        vars(tensor).pop("rounded", None)
-
-
 class Linear(nn.Linear):
     def forward(self, x: Tensor) -> Tensor:
         if x.is_cpu and torch.is_grad_enabled() and torch.is_autocast_enabled("cpu"):
@@ -36,7 +30,9 @@ class Linear(nn.Linear):
             return super().forward(x)
         from spacy_cner.network.kernels.matmul import affine
 
-        bias, out = self.bias, np.empty((x.shape[0], self.out_features), "f")
-        shift = np.zeros(self.out_features, "f") if bias is None else bias.numpy()
-        affine(x.contiguous().numpy(), rounded(self.weight, transposed=True), shift, out)
-        return torch.from_numpy(out)
+        return torch.from_numpy(affine(x.contiguous().numpy(), *self.packed()))
+
+    def packed(self) -> tuple[Packed, Floats]:
+        """The weights, and the bias as one row, as the kernels take them."""
+        bias = torch.zeros(self.out_features) if self.bias is None else self.bias.detach()
+        return rounded(self.weight, transposed=True), bias.numpy()[None]

@@ -14,10 +14,10 @@ from spacy_cner.network.tagger import Tagger
 
 
 class Targets(NamedTuple):
-    """A batch's first windows have a tag for each unit, and the rest a teacher's marginals."""
+    """A batch's first windows have tags, and the rest a teacher's marginals."""
 
-    tags: Ints
-    soft_labels: list[Marginals]
+    tags: Ints  # (decoders, units)
+    soft_labels: list[Marginals]  # those of all decoders, joined along the tags
     parts_of_speech: Ints
 
 
@@ -67,9 +67,13 @@ def _unit_in_each_window(gradient: Tensor, batch: Batch) -> Tensor:
 
 
 def _entity_loss(network: Tagger, scores: Tensor, batch: Batch, targets: Targets) -> Tensor:
-    tagged, size = len(batch.texts) - len(targets.soft_labels), len(targets.tags)
-    loss = network.decoder.loss(scores[:size], targets.tags, batch.offsets[: tagged + 1])
-    if targets.soft_labels:
-        offsets = batch.offsets[tagged:] - size
-        loss = loss + network.decoder.imitation(scores[size:], targets.soft_labels, offsets)
+    tagged, size = len(batch.texts) - len(targets.soft_labels), targets.tags.shape[1]
+    loss, count = torch.zeros(()), len(network.decoders)
+    for index, (crf, own) in enumerate(zip(network.decoders, scores.chunk(count, 1), strict=True)):
+        loss = loss + crf.loss(own[:size], targets.tags[index], batch.offsets[: tagged + 1])
+        columns = slice(index * own.shape[1], (index + 1) * own.shape[1])
+        # Teachers that met no nested entities say nothing of the inner layer.
+        if targets.soft_labels and targets.soft_labels[0].tags.shape[1] >= columns.stop:
+            soft = [Marginals(*(x[:, columns] for x in both)) for both in targets.soft_labels]
+            loss = loss + crf.imitation(own[size:], soft, batch.offsets[tagged:] - size)
     return loss

@@ -37,11 +37,20 @@ def one_thread() -> Iterator[None]:
             torch.set_num_threads(_inside.pop(thread))
 
 
-def thread_map[In, Out](function: Callable[[In], Out], items: Iterable[In]) -> Iterator[Out]:
-    """`map`, in order, on as many threads as the host lets torch use, a few items ahead."""
-    # In a child of `nlp.pipe(n_process=...)` the other cores belong to its siblings.
+def thread_map[In, Out](
+    function: Callable[[In], Out], items: Iterable[In], *, borrow: bool = False
+) -> Iterator[Out]:
+    """`map`, in order, on as many threads as the host lets torch use, a few items ahead.
+
+    Inside `one_thread` it starts none, unless it may `borrow` those that the caller set aside.
+    """
     with _lock:
-        workers = 1 if parent_process() or _inside else torch.get_num_threads()
+        if borrow and list(_inside) == [threading.get_ident()]:
+            workers = next(iter(_inside.values()))
+        else:
+            workers = 1 if _inside else torch.get_num_threads()
+    # In a child of `nlp.pipe(n_process=...)` the other cores belong to its siblings.
+    workers = 1 if parent_process() else workers
     work, items = one_thread()(function), iter(items)
     head = list(islice(items, workers))
     if len(head) < 2:

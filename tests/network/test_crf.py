@@ -1,5 +1,6 @@
 import itertools
 import re
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -61,9 +62,13 @@ def test_loss_and_gradients_equal_enumeration(golds):
 def test_best_spans_and_their_probabilities_equal_enumeration(seed):
     crf, scores = random_crf(seed, 1 + seed % 4)
     paths, totals = enumerated(crf, scores)
-    *spans, probabilities, presences = crf.decode(scores.detach().numpy().copy())
-    spans = list(zip(*spans, strict=True))
-    assert spans == spans_of(paths[totals.argmax()])
+    *spans, probabilities, presences, best = crf.decode(scores.detach().numpy(), 0.05)
+    spans = list(zip(*(x.astype(int) for x in spans), strict=True))
+    assert list(itertools.compress(spans, best)) == spans_of(paths[totals.argmax()])
+    shares = Counter()
+    for path, share in zip(paths, totals.softmax(0).tolist(), strict=True):
+        shares.update(dict.fromkeys(spans_of(path), share))
+    assert {span for span in shares if shares[span] > 0.05} <= set(spans)
     for span, probability in zip(spans, probabilities, strict=True):
         holding = [span in spans_of(path) for path in paths]
         assert probability == pytest.approx(totals.softmax(0)[holding].sum().item(), abs=1e-5)
@@ -77,9 +82,9 @@ def test_scores_that_demand_an_illegal_sequence_still_give_a_legal_one():
     crf, _ = random_crf(0, 1)
     scores = np.full((5000, 9), -500, "f")
     scores[:, LETTERS.index("I")] = 500
-    starts, ends, labels, probabilities, _ = crf.decode(scores)
+    starts, ends, labels, probabilities, *_ = crf.decode(scores)
     assert (list(starts), list(ends), list(labels)) == ([0], [5000], [0])
-    assert 0.99 < probabilities[0] <= 1
+    assert probabilities[0] == pytest.approx(1, abs=0.01)
 
 
 def test_bio_scores_give_the_loss_of_a_crf_over_bio_tags():

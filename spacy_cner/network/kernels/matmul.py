@@ -1,109 +1,99 @@
 """Products of a few rows with a small matrix, in which no row's result depends on the others.
 
 BLAS spends such a call on packing and threads. Here the weights are packed once: as they are for
-training, or for inference as 16-bit integers, which halves both the arithmetic and the memory.
+training, or for inference as small integers, with a scale for each column and each row of inputs.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
-from spacy_cner.network.kernels.simd import HALF, Floats, Ints, inline, kernel
-from spacy_cner.network.kernels.tiles import PANEL, make_tile
+from spacy_cner.network.kernels.compiling import Floats, Ints, inline, kernel
+from spacy_cner.network.kernels.lanes import LANES, aligned, filled, lane_max, larger, load, store
+from spacy_cner.network.kernels.tiles import BITS, OFFSET, PANEL, make_tile, store_rounded
 
-# Strips of PANEL columns, (strip, depth, PANEL), and what one integer step of a weight is worth,
-# which is zero if the weights are floats.
-Packed = tuple[Floats, float]
+# Strips of PANEL columns, (strip, depth, PANEL): floats, or rounded weights in 32-bit lanes.
+Packed = NDArray[np.float32 | np.int32]
 
-_float1, _float2, _float3, _float4 = (make_tile(n, pairs=False) for n in (1, 2, 3, 4))
-_pair1, _pair2, _pair3, _pair4 = (make_tile(n, pairs=True) for n in (1, 2, 3, 4))
+_tile1, _tile2, _tile3, _tile4 = map(make_tile, (1, 2, 3, 4))
+_IN_A_LANE = 32 // BITS
 _BLOCK = 32
 
 
 @inline
-def _largest(depth: int) -> np.float32:
-    """The largest integer whose squares over `depth` pairs cannot overflow 32 bits."""
-    return np.float32(int(np.sqrt(2.0**30 / (depth + 1))))
+def _largest(lanes: int) -> np.float32:
+    """The largest integer that fits, and whose squares over so many lanes cannot overflow."""
+    return np.float32(min(2 ** (BITS - 1) - 1, int(np.sqrt(2.0**30 / (lanes + 1)))))
 
 
 @kernel
-def _strips(weights: Floats) -> Floats:
-    """Zero-padded to whole strips, and aligned to a cache line."""
+def pack(weights: Floats) -> Packed:
+    """Zero-padded to whole strips."""
     depth, width = weights.shape
     count = -(-width // PANEL)
-    memory = np.zeros(count * depth * PANEL + 16, np.float32)
-    skip = -np.int64(memory.ctypes.data) % 64 // 4
-    panels = memory[skip : skip + count * depth * PANEL].reshape(count, depth, PANEL)
-    for p in range(count):
-        for k in range(depth):
-            source, target = weights[k, p * PANEL : (p + 1) * PANEL], panels[p, k]
-            for j in range(len(source)):
-                target[j] = source[j]
-    return panels
-
-
-def pack(weights: Floats) -> Packed:
-    return _strips(np.ascontiguousarray(weights)), 0.0
+    panels = aligned(count * depth, PANEL)
+    for k in range(depth):
+        for j in range(0, count * PANEL, LANES):
+            store(panels, j // PANEL * depth + k, j % PANEL, LANES, load(weights, k, j, width - j))
+    return panels.reshape(count, depth, PANEL)
 
 
 def pack_rounded(weights: Floats) -> Packed:
-    """Each weight is off by about a ten-thousandth of the largest."""
-    weights = np.pad(weights, [(0, len(weights) % 2), (0, 0)])
-    step = float(np.abs(weights).max(initial=1e-20) / _largest.py_func(len(weights) // 2))
-    integers = np.rint(weights / step).astype(np.int16)
-    pairs = np.ascontiguousarray(np.stack([integers[::2], integers[1::2]], -1))
-    return _strips(pairs.view(np.float32)[..., 0].copy()), step
+    weights = np.pad(weights, [(0, -len(weights) % _IN_A_LANE), (0, 0)])
+    depth, width = len(weights) // _IN_A_LANE, weights.shape[1]
+    steps = np.abs(weights).max(0, initial=1e-20) / _largest.py_func(depth)
+    integers = np.rint(weights / steps).astype(f"i{BITS // 8}")
+    lanes = integers.reshape(depth, _IN_A_LANE, width).transpose(0, 2, 1).copy().view("f")[..., 0]
+    starts = -OFFSET * integers.sum(0, dtype=np.int32)
+    return pack(np.vstack([lanes, starts.view("f"), steps])).view(np.int32)
 
 
-@kernel
+@inline
 def scratch(height: int, packed: Packed) -> Floats:
-    """Room for the result of `multiply`, padding included."""
-    return np.empty((height, len(packed[0]) * PANEL), np.float32)
+    """Room for the result of `multiply`, and for its rounded inputs."""
+    return aligned(height, len(packed) * PANEL + packed.shape[1] + LANES)
 
 
-@kernel
-def _rounded(a: Floats, rows: Ints, depth: int, step: float) -> Floats:
-    """Rows as pairs of integers, each row on a scale of its own, which follows it."""
-    out = np.zeros((len(rows), depth + 1), np.float32)
-    integers, bits, largest = out.view(np.int16), a.view(np.int32), _largest(depth)
+@inline
+def _round(a: Floats, rows: Ints, packed: Packed, out: Floats) -> None:
+    width, first, largest = a.shape[1], len(packed) * PANEL, _largest(packed.shape[1] - 2)
     for i in range(len(rows)):
-        source, source_bits, target = a[rows[i]], bits[rows[i]], integers[i]
-        # Without their signs, floats are ordered as their bits, and that maximum vectorises.
-        most = np.int32(1 << 28)  # a tiny number, for a row of zeros
-        for j in range(len(source)):
-            most = max(most, np.int32(source_bits[j] & 0x7FFFFFFF))
-        factor = largest / np.int32(most).view(np.float32)
-        for j in range(len(source)):
-            target[j] = np.int32(np.floor(source[j] * factor + HALF))
-        out[i, depth] = step / factor
-    return out
+        most = filled(1e-20)
+        for j in range(0, width, LANES):
+            x = load(a, rows[i], j, width - j)
+            most = larger(most, larger(x, 0 - x))
+        factor = largest / lane_max(most)
+        for j in range(0, width, LANES):
+            store_rounded(out, i, first + j // _IN_A_LANE, load(a, rows[i], j, width - j) * factor)
+        out[i, -1] = np.float32(1) / factor
 
 
 @kernel
 def multiply(a: Floats, rows: Ints, packed: Packed, out: Floats) -> None:
     """out[i] = a[rows[i]] @ weights. Against float weights, `a` may have columns to spare."""
-    panels, step = packed
-    if step:
-        a, rows = _rounded(a, rows, panels.shape[1], step), np.arange(len(rows))
-    for p in range(len(panels)):
+    if isinstance(packed.flat[0], np.int32):
+        _round(a, rows, packed, out)
+    for p in range(len(packed)):
         for top in range(0, len(rows), 4):
-            args, left = (a, rows, panels, out, top, p), len(rows) - top
+            left = len(rows) - top
             if left >= 4:
-                _pair4(*args) if step else _float4(*args)
+                _tile4(a, rows, packed, out, top, p)
             elif left == 3:
-                _pair3(*args) if step else _float3(*args)
+                _tile3(a, rows, packed, out, top, p)
             elif left == 2:
-                _pair2(*args) if step else _float2(*args)
+                _tile2(a, rows, packed, out, top, p)
             else:
-                _pair1(*args) if step else _float1(*args)
+                _tile1(a, rows, packed, out, top, p)
 
 
 @kernel
-def affine(a: Floats, packed: Packed, bias: Floats, out: Floats) -> None:
-    """out = a @ weights + bias."""
-    block = scratch(_BLOCK, packed)
+def affine(a: Floats, packed: Packed, bias: Floats) -> Floats:
+    """a @ weights + bias, of which the last is one row."""
+    block, rows, width = scratch(_BLOCK, packed), np.arange(len(a)), bias.shape[1]
+    out = np.empty((len(a), width), np.float32)
     for top in range(0, len(a), _BLOCK):
-        rows = np.arange(top, min(top + _BLOCK, len(a)))
-        multiply(a, rows, packed, block)
-        for i in range(len(rows)):
-            source, target = block[i], out[top + i]
-            for j in range(len(bias)):
-                target[j] = source[j] + bias[j]
+        multiply(a, rows[top : top + _BLOCK], packed, block)
+        for i in range(min(_BLOCK, len(a) - top)):
+            for j in range(0, width, LANES):
+                n = width - j
+                store(out, top + i, j, n, load(block, i, j, n) + load(bias, 0, j, n))
+    return out

@@ -1,84 +1,116 @@
-"""The innermost loop of a matrix product, written in LLVM's portable vector operations.
+"""The innermost loop of a matrix product, which keeps a tile of sums in registers.
 
-Numba's own vectoriser will not keep a tile of sums in registers, which is where the speed is.
+Weights are floats, or rounded: each 32-bit lane then holds several small integers, which a CPU
+multiplies and adds in one or two instructions. They have 8 bits where it has VNNI, and else 16.
 """
 
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, codegen, types
+from numba.core import cgutils, types
 from numba.extending import intrinsic
 
+from spacy_cner.network.kernels.lanes import (
+    FEATURES,
+    FLOATS,
+    INTS,
+    LANES,
+    VECTOR,
+    address,
+    call,
+    spread,
+)
+
 # A tile is up to 4 rows of VECTORS vectors, which fits the 32 (AVX-512) or 16 (AVX2) registers.
-LANES, VECTORS = (16, 4) if "+avx512f" in codegen.get_host_cpu_features() else (8, 3)
+VECTORS = 4 if LANES == 16 else 3
 PANEL = LANES * VECTORS
-
-_INT = ir.IntType(32)
-_FLOATS, _INTS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_INT, LANES)
-
-
-def _spread(builder: Any, scalar: Any) -> Any:
-    first = builder.insert_element(_FLOATS(None), scalar, _INT(0))
-    return builder.shuffle_vector(first, first, _INTS(None))
+BITS = 8 if ("+avx512vnni" if LANES == 16 else "+avxvnni") in FEATURES else 16
+# VNNI takes one side without a sign, so this is added to each input.
+OFFSET = 128 if BITS == 8 else 0
 
 
 def _add_floats(builder: Any, total: Any, a: Any, b: Any) -> Any:
     return builder.fadd(total, builder.fmul(a, b, flags=["contract"]), flags=["contract"])
 
 
-def _add_pairs(builder: Any, total: Any, a: Any, b: Any) -> Any:
-    """Each lane holds two 16-bit integers. x86 does all of this in one or two instructions."""
+def _add_integers(builder: Any, total: Any, a: Any, b: Any) -> Any:
+    if BITS == 8:
+        a, b = builder.bitcast(a, INTS), builder.bitcast(b, INTS)
+        return call(builder, f"x86.avx512.vpdpbusd.{32 * LANES}", INTS, total, a, b)
     narrow, wide = (ir.VectorType(ir.IntType(bits), 2 * LANES) for bits in (16, 32))
     products = builder.mul(*(builder.sext(builder.bitcast(x, narrow), wide) for x in (a, b)))
     even, odd = (
-        builder.shuffle_vector(products, products, _INTS([2 * i + first for i in range(LANES)]))
+        builder.shuffle_vector(products, products, INTS([2 * i + first for i in range(LANES)]))
         for first in (0, 1)
     )
     return builder.add(total, builder.add(even, odd))
 
 
-def make_tile(height: int, *, pairs: bool) -> Any:
-    """tile(a, rows, panels, out, top, p): out[top + r, panel p] = a[rows[top + r]] @ panels[p].
-
-    With `pairs`, the elements of `a` and `panels` are pairs of 16-bit integers, and the element
-    after each row of `a` is the number that scales its sums.
-    """
-    add, kind = (_add_pairs, _INTS) if pairs else (_add_floats, _FLOATS)
+@intrinsic
+def store_rounded(typing: Any, array: Any, row: Any, column: Any, vector: Any) -> Any:
+    """Write the nearest integers, as a tile reads them, from array[row, column] on."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        a, rows, panels, out = (
-            context.make_array(array)(context, builder, value)
-            for array, value in zip(signature.args[:4], args, strict=False)
+        # Beside 1.5 * 2**23, a float has no fraction, and its low bits are the integer.
+        shifted = builder.fadd(args[3], FLOATS([1.5 * 2**23 + OFFSET] * LANES))
+        small = builder.trunc(
+            builder.bitcast(shifted, INTS), ir.VectorType(ir.IntType(BITS), LANES)
         )
+        pointer = address(context, builder, signature.args[0], *args[:3])
+        builder.store(small, builder.bitcast(pointer, small.type.as_pointer()), align=4)
+
+    return types.void(array, types.intp, types.intp, VECTOR), generate
+
+
+def make_tile(height: int) -> Any:
+    """tile(a, rows, panels, out, top, p): out[top + r, panel p] = a[rows[top + r]] @ panels[p].
+
+    Rounded panels end with two more rows: where each column's sum starts, and its scale. Their
+    inputs are read from `out`, where each row's follow its results, with their scale at the end.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         top, p = args[4:]
-        a_width, depth, out_width = (builder.extract_value(x.shape, 1) for x in (a, panels, out))
+        number, is_rounded = top.type, signature.args[2].dtype == types.int32
+        add, kind = (_add_integers, INTS) if is_rounded else (_add_floats, FLOATS)
 
-        def element(array: Any, row: Any, width: Any, column: Any) -> Any:
-            return builder.gep(array.data, [builder.add(builder.mul(row, width), column)])
+        def at(array: int, *indices: Any) -> Any:
+            return address(context, builder, signature.args[array], args[array], *indices)
 
-        def vectors(start: Any) -> list[Any]:
-            starts = (builder.gep(start, [top.type(v * LANES)]) for v in range(VECTORS))
-            return [builder.bitcast(pointer, _FLOATS.as_pointer()) for pointer in starts]
+        def size(array: int, axis: int) -> Any:
+            made = context.make_array(signature.args[array])(context, builder, args[array])
+            return builder.extract_value(made.shape, axis)
 
-        lines = [builder.add(top, top.type(r)) for r in range(height)]
-        sources = [builder.load(builder.gep(rows.data, [line])) for line in lines]
-        sums = [
-            [cgutils.alloca_once_value(builder, kind(None)) for _ in range(VECTORS)] for _ in lines
-        ]
+        def vectors(start: Any, kind: Any = FLOATS) -> list[Any]:
+            starts = (builder.gep(start, [number(v * LANES)]) for v in range(VECTORS))
+            return [builder.bitcast(pointer, kind.as_pointer()) for pointer in starts]
+
+        def panel_row(k: Any, kind: Any = FLOATS) -> list[Any]:
+            return [builder.load(x, align=4) for x in vectors(at(2, p, k, number(0)), kind)]
+
+        lines, depth = [builder.add(top, number(r)) for r in range(height)], size(2, 1)
+        if is_rounded:
+            depth = builder.sub(depth, number(2))
+            sources = [at(3, line, builder.mul(size(2, 0), number(PANEL))) for line in lines]
+        else:
+            sources = [at(0, builder.load(at(1, line)), number(0)) for line in lines]
+        starts = panel_row(depth, INTS) if is_rounded else [kind(None)] * VECTORS
+        sums = [[cgutils.alloca_once_value(builder, start) for start in starts] for _ in lines]
         with cgutils.for_range(builder, depth) as loop:
-            k = builder.add(builder.mul(p, depth), loop.index)
-            pointers = vectors(element(panels, k, top.type(PANEL), top.type(0)))
-            weights = [builder.load(pointer, align=4) for pointer in pointers]
+            weights = panel_row(loop.index)
             for source, row_sums in zip(sources, sums, strict=True):
-                x = _spread(builder, builder.load(element(a, source, a_width, loop.index)))
+                x = spread(builder, builder.load(builder.gep(source, [loop.index])))
                 for weight, total in zip(weights, row_sums, strict=True):
                     builder.store(add(builder, builder.load(total), x, weight), total)
-        for line, source, row_sums in zip(lines, sources, sums, strict=True):
+        for line, row_sums in zip(lines, sums, strict=True):
             results = [builder.load(total) for total in row_sums]
-            if pairs:
-                scale = _spread(builder, builder.load(element(a, source, a_width, depth)))
-                results = [builder.fmul(builder.sitofp(x, _FLOATS), scale) for x in results]
-            pointers = vectors(element(out, line, out_width, builder.mul(p, top.type(PANEL))))
+            if is_rounded:
+                own = builder.load(at(3, line, builder.sub(size(3, 1), number(1))))
+                results = [
+                    builder.fmul(builder.sitofp(x, FLOATS), builder.fmul(s, spread(builder, own)))
+                    for x, s in zip(results, panel_row(builder.add(depth, number(1))), strict=True)
+                ]
+            pointers = vectors(at(3, line, builder.mul(p, number(PANEL))))
             for pointer, result in zip(pointers, results, strict=True):
                 builder.store(result, pointer, align=4)
 

@@ -1,0 +1,128 @@
+"""The whole lattice network as one kernel, for inference. `network/compiled.py` gives its weights.
+
+One call costs a short line almost nothing in Python, and lets a thread work through a batch
+without waiting for Python's lock.
+"""
+
+import numpy as np
+
+from spacy_cner.network.kernels.compiling import Floats, Ints, inline, kernel
+from spacy_cner.network.kernels.indices import covering, rows_of, walk
+from spacy_cner.network.kernels.lanes import LANES, filled, lane_sum, load, store
+from spacy_cner.network.kernels.matmul import affine
+from spacy_cner.network.kernels.recurrence import forward
+
+# The characters of the windows that go through together. More would not stay in the cache.
+_AT_ONCE = 500
+
+
+@inline
+def _add_row(out: Floats, row: int, column: int, table: Floats, source: int, scale: float) -> None:
+    width = table.shape[1]
+    for j in range(0, width, LANES):
+        total = load(out, row, column + j, width - j) + scale * load(table, source, j, width - j)
+        store(out, row, column + j, width - j, total)
+
+
+@kernel
+def _add_rows(out: Floats, column: int, table: Floats, rows: Ints) -> int:
+    """Add table[rows] to `out`, from a column on. Returns the column after them."""
+    for row in range(len(out)):
+        _add_row(out, row, column, table, rows[row], 1)
+    return column + table.shape[1]
+
+
+@kernel
+def _add_normalised(out: Floats, layer: Floats, share: float) -> None:
+    """out += share * layer_norm(layer)."""
+    width = out.shape[1]
+    for row in range(len(out)):
+        sums, squares = filled(0), filled(0)
+        for j in range(0, width, LANES):
+            x = load(layer, row, j, width - j)
+            sums, squares = sums + x, squares + x * x
+        mean = lane_sum(sums) / np.float32(width)
+        variance = max(lane_sum(squares) / np.float32(width) - mean * mean, np.float32(0))
+        scale = share / np.sqrt(variance + np.float32(1e-5))
+        for j in range(0, width, LANES):
+            x = (load(layer, row, j, width - j) - mean) * scale
+            store(out, row, j, width - j, load(out, row, j, width - j) + x)
+
+
+@kernel
+def _elmo(chars: Ints, plan: tuple[Ints, ...], weights: tuple) -> Floats:
+    """One direction of (14) and (15)."""
+    keys, vectors, layers, shares, projection = weights
+    size, width = len(chars), vectors.shape[1]
+    layer, mixed = np.zeros((size, width), np.float32), np.zeros((size, width), np.float32)
+    _add_rows(layer, 0, vectors, rows_of(keys, chars))
+    _add_normalised(mixed, layer, shares[0])
+    for depth, (project, w_c) in enumerate(layers):
+        x = affine(layer, *project)
+        below, layer = layer, forward(x, x, (w_c, w_c, w_c), plan, width, np.bool_(False))[0][:-1]
+        if depth:
+            _add_rows(layer, 0, below, np.arange(size))
+        _add_normalised(mixed, layer, shares[depth + 1])
+    return affine(mixed, *projection)
+
+
+@inline
+def _scores(
+    units: tuple[Ints, ...],
+    lengths: Ints,
+    words: Ints,
+    tables: tuple,
+    elmo: tuple,
+    matches: Floats,
+    lattice: tuple,
+    emit: tuple,
+) -> Floats:
+    inputs, width, word_tables, directions = lattice
+    size, in_order = len(units[0]), np.arange(len(units[0]))
+    x, column = np.zeros((size, inputs), np.float32), 0
+    for index, (keys, vectors) in enumerate(tables):
+        column = _add_rows(x, column, vectors, rows_of(keys, units[index]))
+    for index in range(2 if column + matches.shape[1] < inputs else 0):
+        plan = walk(lengths, words[:0], index == 1)
+        column = _add_rows(x, column, _elmo(units[1], plan, elmo[index]), in_order)
+    rows, keys, scales = covering(words, size, len(word_tables[2]))
+    for at, row in enumerate(rows):
+        _add_row(x, row, column, matches, keys[at], scales[at])
+
+    x_words = np.zeros((len(words), word_tables[0].shape[1]), np.float32)
+    for index, table in enumerate(word_tables):
+        for m in range(len(words)):
+            _add_row(x_words, m, 0, table, words[m, 2 + index], 1)
+    h = np.zeros((size, 2 * width), np.float32)
+    for index, (project, project_words, recurrent) in enumerate(directions):
+        x_c, x_w = affine(x, *project), affine(x_words, *project_words)
+        states = forward(
+            x_c, x_w, recurrent, walk(lengths, words, index == 1), width, np.bool_(False)
+        )
+        _add_rows(h, index * width, states[0], in_order)
+    return affine(h, *emit)
+
+
+@kernel
+def tag_scores(bigrams: Ints, chars: Ints, lengths: Ints, words: Ints, weights: tuple) -> Floats:
+    """Each character's score for each tag. ELMo and the matches count only where the lattice's
+    inputs have room for them.
+    """
+    scores = np.empty((len(chars), weights[-1][1].shape[1]), np.float32)
+    window = start = word = 0
+    while window < len(lengths):
+        first_window, first_word, end = window, word, start
+        while window < len(lengths) and end - start < _AT_ONCE:
+            window, end = window + 1, end + lengths[window]
+        while word < len(words) and words[word, 0] < end:
+            word += 1
+        own, units = words[first_word:word].copy(), (bigrams[start:end], chars[start:end])
+        for m in range(len(own)):
+            own[m, 0], own[m, 1] = own[m, 0] - start, own[m, 1] - start
+        found = _scores(units, lengths[first_window:window], own, *weights)
+        for row in range(end - start):
+            for j in range(0, found.shape[1], LANES):
+                n = found.shape[1] - j
+                store(scores, start + row, j, n, load(found, row, j, n))
+        start = end
+    return scores
