@@ -10,6 +10,7 @@ vars:
   epochs: 0          # passes over the labelled notes, in place of the config's
   seed: 0
   base: ""           # a trained pipeline to continue from, by name or folder
+  starter: "assets/sample" # labelled notes to learn from first, or "" for none
   name: ""           # the package's name, in place of zh_cner_<config>
   replace: false     # whether to replace an installed pipeline trained on other real notes
   prepare: ""        # options for `spacy cner prepare`, after a space: " --skip-invalid"
@@ -36,16 +37,16 @@ commands:
       - >-
         python -m spacy cner pretrain "configs/${vars.config}.cfg" "corpus/${vars.corpus}"
         "pretrained/${vars.corpus}" --general "${vars.data}/${vars.general}"
-        --base "${vars.base}" --gpu-id ${vars.gpu}
+        --starter "${vars.starter}" --base "${vars.base}" --gpu-id ${vars.gpu}
     deps: ["corpus/${vars.corpus}"]
 
   - name: teach
-    help: "Train the teachers or general recogniser that the config learns from, unless current"
+    help: "Train the first stage and the teachers that the config learns from, unless current"
     script:
       - >-
         python -m spacy cner teach "configs/${vars.config}.cfg" "corpus/${vars.corpus}"
         "pretrained/${vars.corpus}" --general "${vars.data}/${vars.general}"
-        --base "${vars.base}" --gpu-id ${vars.gpu}
+        --starter "${vars.starter}" --base "${vars.base}" --gpu-id ${vars.gpu}
     deps: ["corpus/${vars.corpus}", "pretrained/${vars.corpus}"]
 
   - name: train

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,14 +11,16 @@ import torch
 from torch import Tensor
 
 from spacy_cner.architectures import storage
+from spacy_cner.architectures.shim import TaggerShim
 from spacy_cner.errors import CnerError
 from spacy_cner.io.decoding import filled_lines, read_bytes, read_text
+from spacy_cner.io.paths import exists
 from spacy_cner.lexicon.entries import Entry, Lexicon
 from spacy_cner.lexicon.privacy import MIN_GROUPS, without_names
 from spacy_cner.network.batch import Batch, Ints
 from spacy_cner.text.normalise import normalise
 
-LEXICON, VECTORS = "lexicon.tsv", "vectors.safetensors"
+LEXICON, VECTORS, ADAPTED = "lexicon.tsv", "vectors.safetensors", "adapted.safetensors"
 VECTOR_WIDTH = 100
 # The spread of a table's values, which sets how loudly it speaks beside the other inputs.
 SCALE = 0.3
@@ -55,6 +58,21 @@ def elmo_settings(block: Mapping[str, Any] | None) -> ElmoSettings | None:
 
 def read_entries(folder: Path) -> list[Entry]:
     return Lexicon.from_text(read_text(folder / LEXICON, "utf-8"), str(folder / LEXICON)).entries
+
+
+def base_digest(base: TaggerShim) -> str:
+    return sha256(base.to_bytes()).hexdigest()
+
+
+def adapted_entries(folder: Path, base: TaggerShim) -> list[Entry]:
+    """The folder's entries. If it was pretrained for `base`, that takes the adapted weights."""
+    rows = {}
+    if exists(path := folder / ADAPTED):
+        _, header = storage.load(data := read_bytes(path), str(path))
+        if header["base"] == base_digest(base):
+            base.from_bytes(data, str(path))
+            rows = header["words"]
+    return [entry._replace(vector=rows.get(entry.term, 0)) for entry in read_entries(folder)]
 
 
 def read_pretrained(folder: Path, elmo: ElmoSettings | None) -> Pretrained:

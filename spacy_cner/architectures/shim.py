@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from thinc.api import Optimizer, Shim, get_torch_default_device
@@ -12,9 +12,21 @@ from spacy_cner.architectures import storage
 from spacy_cner.architectures.optimiser import FusedOptimiser
 from spacy_cner.errors import CnerError
 from spacy_cner.network.batch import Batch
-from spacy_cner.network.linear import forget
 from spacy_cner.network.tagger import Parts, Tagger
 from spacy_cner.network.threads import one_thread
+
+
+class Origins(NamedTuple):
+    """For labels of entities, and then of matches: each one's number in an earlier network."""
+
+    labels: Mapping[int, int]
+    matches: Mapping[int, int]
+
+
+def _rows(origins: Mapping[int, int], each: int) -> tuple[Tensor, ...]:
+    """The new and the old rows of a table with one for no label, and then `each` for a label."""
+    pairs = [(a * each + i, b * each + i) for a, b in origins.items() for i in range(1, each + 1)]
+    return torch.tensor([(0, 0), *pairs]).unbind(1)
 
 
 class TaggerShim(Shim):
@@ -51,14 +63,27 @@ class TaggerShim(Shim):
         self._model, self._optimizer = network.to(get_torch_default_device()), None
 
     @one_thread()
-    def inherit(self, base: Tagger, sizes: Mapping[str, int]) -> None:
-        """Start from a trained network, with room for more labels after its own."""
+    def inherit(self, base: Tagger, sizes: Mapping[str, int], origins: Origins) -> None:
+        """Start from a trained network. What it has no origin for starts at random."""
         self.build(base.sizes, {})
         self._load(base.state_dict(), "The base pipeline")
         old = self.network.state_dict()
         self.build({**base.sizes, **sizes}, {})
+        tags = _rows(origins.labels, (len(base.decoder.transitions) - 1) // base.sizes["labels"])
+        ours: Any
+        theirs: Any
         for name, tensor in self.network.state_dict().items():
-            tensor[tuple(map(slice, old[name].shape))] = old[name]
+            if name not in old:
+                continue
+            if name.startswith(("decoder.", "inner.")):
+                ours, theirs = (
+                    (rows[:, None], rows) if name.endswith("transitions") else rows for rows in tags
+                )
+            elif name.endswith("labels"):
+                ours, theirs = _rows(origins.matches, 1)
+            else:
+                ours = theirs = tuple(map(slice, old[name].shape))
+            tensor[ours] = old[name][theirs]
 
     @one_thread()
     def transfer(self, source: Tagger) -> None:
@@ -93,7 +118,7 @@ class TaggerShim(Shim):
         if self._optimizer is None or self._optimizer.settings is not optimizer:
             self._optimizer = FusedOptimiser(self.trainable, optimizer, (self.id, "averages"))
         self._optimizer.step()
-        forget(self.trainable)
+        self.network.forget()
 
     @contextmanager
     def use_params(self, params: Mapping[Any, Any]) -> Iterator[None]:
@@ -102,16 +127,19 @@ class TaggerShim(Shim):
         swapped = [(parameter, parameter.data, average) for parameter, average in pairs]
         for parameter, _, average in swapped:
             parameter.data = average
-        forget([parameter for parameter, _, _ in swapped])
+        if swapped:
+            self.network.forget()
         try:
             yield
         finally:
             for parameter, own, _ in swapped:
                 parameter.data = own
-            forget([parameter for parameter, _, _ in swapped])
+            if swapped:
+                self.network.forget()
 
     def to_device(self, device_type: str, device_id: int) -> None:
         self.network.to("cpu" if device_type == "cpu" else f"cuda:{device_id}")
+        self.network.forget()
 
     @one_thread()
     def to_bytes(self) -> bytes:

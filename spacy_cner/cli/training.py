@@ -16,6 +16,7 @@ Corpus = Annotated[Path, typer.Argument(help="A folder that `spacy cner prepare`
 Pretrained = Annotated[Path, typer.Argument(help="The folder of pretrained files.")]
 General = Annotated[Path, typer.Option(help="Labelled general text, if the config needs it.")]
 Base = Annotated[str, typer.Option(help="A trained pipeline to continue from.")]
+Starter = Annotated[str, typer.Option(help="The starter's notes, to learn from first.")]
 Gpu = Annotated[int, typer.Option("--gpu-id", "-g", help="GPU, or -1 for the CPU.")]
 
 step = partial(command, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
@@ -37,11 +38,13 @@ def pretrain(
     corpus: Corpus,
     pretrained: Pretrained,
     general: General = Path("data/general"),
+    starter: Starter = "",
     base: Base = "",
     gpu_id: Gpu = -1,
 ) -> None:
     """Build the lexicon, and train vectors and language models unless they are current."""
     from spacy_cner.training import pretraining
+    from spacy_cner.training.starter import starter_notes
     from spacy_cner.training.teaching import read_general
     from spacy_cner.training.vectors import require_vectors
 
@@ -51,9 +54,10 @@ def pretrain(
     for line in pretraining.pretrain(
         corpus,
         pretrained,
-        lexicon_only=bool(base),
         language_models=workflow.language_models,
         general=partial(read_general, general),
+        starter=starter_notes(workflow, corpus, starter, base),
+        base=base,
     ):
         print(line, flush=True)
 
@@ -65,14 +69,18 @@ def teach(
     corpus: Corpus,
     pretrained: Pretrained,
     general: General = Path("data/general"),
+    starter: Starter = "",
     base: Base = "",
     gpu_id: Gpu = -1,
 ) -> None:
-    """Train the teachers or the general recogniser that a config learns from, unless current."""
+    """Train the first stage and the teachers that a config learns from, unless current."""
     from spacy_cner.training import teaching
 
     workflow = _start(context, config, gpu_id)
-    for line in () if base else teaching.teach(workflow, corpus, pretrained, general, gpu_id):
+    lines = teaching.teach(
+        workflow, corpus, pretrained, general=general, starter=starter, base=base, gpu_id=gpu_id
+    )
+    for line in filter(None, lines):
         print(line, flush=True)
 
 

@@ -6,6 +6,7 @@ Their format version is in the folder's corpus.json.
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from spacy_cner.corpus.record import Record
 from spacy_cner.errors import CnerError
@@ -27,6 +28,10 @@ def write_texts(
     }.items():
         with (folder / name).open("w", encoding="utf-8", newline="") as file:
             file.writelines(f"{line}\n" for line in lines)
+
+
+def read_about(folder: Path) -> dict[str, Any]:
+    return json.loads(read_text(folder / ABOUT, "utf-8"))
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:

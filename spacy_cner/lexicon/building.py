@@ -55,5 +55,7 @@ def build_lexicon(
     listed = sorted(terms, key=lambda pair: bool(pair[1]))
     entries = [Entry(as_term(term), label or "", "list") for term, label in listed]
     entries += [Entry(word, "", "notes") for word in shared_words(notes)]
+    # Training lists these again, if it wants them. Here they only get their vectors.
+    entries += clinical_entries()
     entries = [entry for entry in entries if 2 <= len(entry.term) <= MAX_TERM]
     return Lexicon(entries + entity_entries(entity_groups(mentions)))

@@ -1,14 +1,17 @@
-"""The project's own list of clinical terms, under the labels of whichever corpus is trained on."""
+"""The project's own list of clinical terms, and which of a corpus's labels each kind answers to."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from importlib.resources import files
 
 from spacy_cner.lexicon.entries import Entry, as_term
 
-# A kind of term takes a label of another name if training gives it to this many of its terms,
+# A kind of term takes a label of another name if training gives it to this many of its mentions,
 # and to this share of those that the notes hold.
-MIN_TERMS, MIN_SHARE = 3, 0.25
+MIN_MENTIONS, MIN_SHARE = 3, 0.25
+
+# A kind that the list or the starter gives to something in the notes, and its label there, if any.
+Vote = tuple[str, str | None]
 
 
 def clinical_entries() -> list[Entry]:
@@ -17,15 +20,14 @@ def clinical_entries() -> list[Entry]:
     return [Entry(as_term(term), kind, "clinical") for term, kind in (x.split("\t") for x in lines)]
 
 
-def in_labels(
-    listed: Sequence[Entry], labels: Sequence[str], entities: Iterable[Entry], held: Container[str]
-) -> list[Entry]:
-    """`listed`, with each kind as one of `labels`. A kind that answers to none is left out."""
-    given = {entry.term: entry.label for entry in entities}
-    names = {label.upper(): label for label in labels} | {label: label for label in labels}
-    for kind in {entry.label for entry in listed}.difference(names):
-        met = [entry.term for entry in listed if entry.label == kind and entry.term in held]
-        for label, count in Counter(given[term] for term in met if term in given).most_common(1):
-            if count >= max(MIN_TERMS, MIN_SHARE * len(met)):
-                names[kind] = label
-    return [entry._replace(label=names[entry.label]) for entry in listed if entry.label in names]
+def labels_of_kinds(
+    kinds: Iterable[str], labels: Sequence[str], votes: Sequence[Vote]
+) -> dict[str, str]:
+    """The label of each kind that answers to one. The kinds that agree most often come first."""
+    named = {label.upper(): label for label in labels} | {label: label for label in labels}
+    found = {kind: named[kind] for kind in kinds if kind in named}
+    met, agreed = Counter(kind for kind, _ in votes), Counter(votes)
+    for (kind, label), count in agreed.most_common():
+        if label and count >= max(MIN_MENTIONS, MIN_SHARE * met[kind]):
+            found.setdefault(kind, label)
+    return dict(sorted(found.items(), key=lambda pair: (-agreed[pair], pair)))

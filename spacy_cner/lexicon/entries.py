@@ -95,19 +95,23 @@ class Lexicon:
 
     @cached_property
     def _automaton(self) -> ahocorasick.Automaton:
-        automaton = ahocorasick.Automaton()
+        automaton = ahocorasick.Automaton(ahocorasick.STORE_INTS)
         for number, term in enumerate(self.terms):
             if len(term) > 1:
-                automaton.add_word(term, (len(term) - 1, number))
+                automaton.add_word(term, number)
         automaton.make_automaton()
         return automaton
+
+    @cached_property
+    def _reaches(self) -> NDArray[np.int64]:
+        return np.fromiter(map(len, self.terms), np.int64) - 1
 
     def find(self, text: str) -> NDArray[np.int64]:
         """Every match of two or more characters, across spaces too: (first, last, term number)."""
         letters = text.replace(" ", "")
         hits = self._automaton.iter(letters) if len(self._automaton) else ()
-        rows = ((last - reach, last, number) for last, (reach, number) in hits)
-        found = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 3)
+        found = np.fromiter(chain.from_iterable(hits), np.int64).reshape(-1, 2).repeat((2, 1), 1)
+        found[:, 0] -= self._reaches[found[:, 2]]
         if len(letters) < len(text):
             found[:, :2] = np.flatnonzero(code_points(text) != ord(" "))[found[:, :2]]
         return found

@@ -27,17 +27,25 @@ def usage(held: Ints, marked: Ints) -> Ints:
 
 
 class Matcher:
-    """Gives a window's matches as rows of (first, last, vector row, label number, usage)."""
+    """Gives a window's matches as rows of (first, last, vector row, label number, usage).
 
-    def __init__(self, lexicon: Lexicon, labels: Sequence[str]) -> None:
-        self.lexicon, self.labels = lexicon, labels
+    `kinds` are labels that terms have and entities do not. They are numbered after `labels`.
+    """
+
+    def __init__(self, lexicon: Lexicon, labels: Sequence[str], kinds: Sequence[str] = ()) -> None:
+        self.lexicon, self.labels, self.kinds, self.names = (
+            lexicon,
+            labels,
+            kinds,
+            [*labels, *kinds],
+        )
         self.counts = np.array(list(lexicon.counts.values()), np.int64).reshape(-1, 2)
-        self.features = np.column_stack([lexicon.features(labels), usage(*self.counts.T)])
+        self.features = np.column_stack([lexicon.features(self.names), usage(*self.counts.T)])
         self.singles = {term for term, label in lexicon.labels.items() if label and len(term) == 1}
 
     def __call__(self, text: str) -> Ints:
         found = self.lexicon.find(text)
-        return np.hstack([found[:, :2], self.features[found[:, 2]]])
+        return np.concatenate([found[:, :2], self.features[found[:, 2]]], 1)
 
 
 class CrossFit:
@@ -48,7 +56,7 @@ class CrossFit:
 
     def __init__(self, matcher: Matcher, evidence: Evidence) -> None:
         self.matcher, self.groups = matcher, evidence.groups
-        numbers = {label: number for number, label in enumerate(matcher.labels, 1)}
+        numbers = {label: number for number, label in enumerate(matcher.names, 1)}
         others = Lexicon(e for e in matcher.lexicon.entries if e.source != "entity").labels
         self.changes: dict[str, dict[int, int]] = defaultdict(dict)
         for index, term in enumerate(matcher.lexicon.terms):

@@ -3,27 +3,34 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from spacy_cner.lexicon.clinical import clinical_entries, in_labels
+from spacy_cner.lexicon.clinical import Vote, labels_of_kinds
 from spacy_cner.lexicon.entries import Entry, Evidence, Lexicon, entity_entries
 
 
 def starting_lexicon(
     entries: Sequence[Entry],
     base: Lexicon,
+    listed: Sequence[Entry],
     notes: Sequence[tuple[str, str]],
     evidence: Evidence,
     labels: Sequence[str],
-    *,
-    clinical_terms: bool,
-) -> Lexicon:
-    """`entries` are the pretrained ones, and `notes` pairs of normalised text and group."""
+    votes: Sequence[Vote],
+) -> tuple[Lexicon, dict[str, str]]:
+    """The lexicon, and the label that each kind of clinical term takes in it, if any.
+
+    `entries` are the pretrained ones, `listed` the clinical terms, and `notes` pairs of normalised
+    text and group. A kind that answers to no label stays under its own name.
+    """
     rows = Lexicon([*entries, *base.entries]).vectors
     # The entities are those of these notes, or they could not be cross-fitted.
     entities = entity_entries(evidence.marks)
-    entries = [e for e in [*entries, *_inherited(base, evidence.marks)] if e.source != "entity"]
-    listed = clinical_entries() if clinical_terms else []
+    entries = [e for e in entries if e.source not in ("entity", "clinical")]
+    entries += _inherited(base, evidence.marks)
     held = _holders(Lexicon([*entries, *entities, *listed]), notes)
-    entries += entities + in_labels(listed, labels, entities, held)
+    given = {entry.term: entry.label for entry in entities}
+    votes = [*votes, *((e.label, given.get(e.term)) for e in listed if e.term in held)]
+    names = labels_of_kinds({e.label for e in listed} | {kind for kind, _ in votes}, labels, votes)
+    entries += entities + [e._replace(label=names.get(e.label, e.label)) for e in listed]
 
     def counted(entry: Entry) -> Entry:
         term = entry.term
@@ -35,7 +42,16 @@ def starting_lexicon(
             counts = base.counts.get(term, (0, 0))
         return Entry(*entry[:3], rows.get(term, 0), *counts)
 
-    return Lexicon(map(counted, entries))
+    return Lexicon(map(counted, entries)), names
+
+
+def usual_entities(lexicon: Lexicon) -> list[Entry]:
+    """As clinical terms, the starter's entities that it marks in most notes that hold them."""
+    return [
+        Entry(entry.term, entry.label, "clinical")
+        for entry in lexicon.entries
+        if entry.source == "entity" and len(entry.term) > 1 and 2 * entry.marked > entry.held
+    ]
 
 
 def _holders(lexicon: Lexicon, notes: Sequence[tuple[str, str]]) -> Counter[str]:

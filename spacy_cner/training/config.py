@@ -21,6 +21,7 @@ class Settings(NamedTuple):
     final_epochs: int = 0
     teacher: str = ""
     teachers: int = 0
+    starter_epochs: int = 0
     general_epochs: int = 0
     needs_vectors: bool = False
 
@@ -51,6 +52,9 @@ class WorkflowConfig:
 
     @property
     def teacher(self) -> WorkflowConfig:
+        """Teachers that go on from a base must have its model, which this config describes."""
+        if self.overrides.get("paths.base") or self.settings.teacher == self.path.stem:
+            return self
         return WorkflowConfig(self.path.parent / f"{self.settings.teacher}.cfg")
 
     @property

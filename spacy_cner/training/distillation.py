@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import batched
 
 import numpy as np
+import torch
 from tqdm import tqdm
 
 from spacy_cner.architectures.layers import batch_of
@@ -45,9 +46,13 @@ def teach(teachers: Sequence[Recogniser], windows: Sequence[str]) -> Iterator[So
     def label(texts: Sequence[str]) -> list[SoftLabels]:
         marginals = []
         for teacher in teachers:
-            batch = batch_of(teacher.model, list(texts))
-            crf = teacher.shim.network.decoder
-            marginals.append(crf.marginals(teacher.model.predict(batch), batch.offsets))
+            batch, network = batch_of(teacher.model, list(texts)), teacher.shim.network
+            layers = torch.from_numpy(network.infer(batch)).chunk(len(network.decoders), 1)
+            each = [
+                crf.marginals(scores, batch.offsets)
+                for crf, scores in zip(network.decoders, layers, strict=True)
+            ]
+            marginals.append([map(np.hstack, zip(*own)) for own in zip(*each)])  # noqa: B905
         return [
             SoftLabels(text, teachers[0].labels, Marginals(*(np.mean(x, 0) for x in zip(*own))))  # noqa: B905
             for text, *own in zip(texts, *marginals, strict=True)

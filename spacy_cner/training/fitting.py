@@ -14,6 +14,8 @@ from spacy_cner.text.windows import cut
 from spacy_cner.training.config import WorkflowConfig
 
 EVALUATIONS = 10
+# However few the labelled notes, each epoch reads this share of what the teachers labelled.
+SOFT_PASSES = 0.2
 
 
 def on_corpus(workflow: WorkflowConfig, corpus: Path, pretrained: Path) -> WorkflowConfig:
@@ -21,8 +23,14 @@ def on_corpus(workflow: WorkflowConfig, corpus: Path, pretrained: Path) -> Workf
     return workflow.overridden({f"paths.{name}": path.as_posix() for name, path in paths.items()})
 
 
-def steps_an_epoch(workflow: WorkflowConfig) -> float:
-    """The updates in which training meets each labelled window once."""
+def recogniser_alone(workflow: WorkflowConfig) -> WorkflowConfig:
+    return workflow.overridden({"nlp.pipeline": ["ner"], "training.annotating_components": []})
+
+
+def count_steps(workflow: WorkflowConfig) -> float:
+    """The updates in which training meets each labelled window `epochs` times, or more if a small
+    corpus needs them.
+    """
     config = workflow.config
     size, paths = config["components"]["ner"]["model"].get("window", 200), config["paths"]
     texts = (model_text(record.text) for record in read_docbin(paths["train"]))
@@ -30,16 +38,18 @@ def steps_an_epoch(workflow: WorkflowConfig) -> float:
     soft = [x.text for x in read_soft_labels(Path(paths["taught"]))] if paths.get("taught") else []
     times = repeats(sum(map(len, windows)), sum(map(len, soft)))
     batcher = registry.resolve({"batcher": config["training"]["batcher"]})["batcher"]
-    return sum(1 for _ in batcher(windows * times + soft)) / times
+    a_pass, settings = sum(1 for _ in batcher(windows * times + soft)), workflow.settings
+    passes = settings.epochs / times
+    if soft and settings.min_steps:
+        passes = max(passes, SOFT_PASSES * settings.epochs)
+    return max(settings.min_steps, passes * a_pass)
 
 
 def fit(
     workflow: WorkflowConfig, out: Path, gpu_id: int, *, evaluations: int = EVALUATIONS
 ) -> None:
     """Leave model-best and model-last in `out`."""
-    steps = workflow.overrides.get("training.max_steps") or max(
-        workflow.settings.min_steps, workflow.settings.epochs * steps_an_epoch(workflow)
-    )
+    steps = workflow.overrides.get("training.max_steps") or count_steps(workflow)
     # spaCy saves only where it evaluates, so the last step must be such a place.
     evaluations = min(evaluations, ceil(steps))
     between = ceil(steps / evaluations)

@@ -50,30 +50,57 @@ def _batches(windows: Sequence[str], order: Sequence[int]) -> Iterator[list[str]
         yield [windows[index] for index in order[start : start + WINDOWS_A_STEP]]
 
 
+def _carry_over(start: BiLm, bilm: BiLm) -> None:
+    """Copy the weights. A new character starts as the unknown one, which it has been so far."""
+    rows = start.index(bilm.index.keys.numpy()).cpu()
+    for old, new in zip(start.directions, bilm.directions, strict=True):
+        state = old.state_dict()
+        new.load_state_dict(state | {"vectors": state["vectors"][[0, *rows.tolist()]]})
+
+
 def train_language_model(
-    windows: Sequence[str], held_out: Sequence[str], *, width: int, epochs: int, seed: int
+    windows: Sequence[str],
+    held_out: Sequence[str],
+    *,
+    width: int,
+    epochs: int,
+    seed: int,
+    start: BiLm | None = None,
+    rate_share: float = 1.0,
 ) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    """The weights, and a header with their sizes and each direction's held-out perplexity."""
+    """The weights, and a header with their sizes and each direction's held-out perplexity.
+
+    A model that goes on from `start` keeps its characters, and learns at `rate_share` of the rate.
+    """
     windows, held_out = ([w for w in part if len(w) > 1] for part in (windows, held_out))
     keys, seen = np.unique(Batch(windows, []).chars, return_counts=True)
     # Characters seen once stand in for the unknown character, so that it is trained too.
     known = (seen > 1) | (seen == seen.max())
-    counts = torch.tensor([seen[~known].sum(), *seen[known]])
+    kept = np.union1d(keys[known], start.index.keys.cpu()) if start else keys[known]
     torch.manual_seed(seed)
-    bilm = BiLm(len(counts) - 1, width)
-    bilm.index.keys.copy_(torch.from_numpy(keys[known]))
+    bilm = BiLm(len(kept), width)
+    bilm.index.keys.copy_(torch.from_numpy(kept))
+    counts = torch.bincount(bilm.index(keys), torch.from_numpy(seen), len(kept) + 1)
+    if start:
+        _carry_over(start, bilm)
     device = get_torch_default_device()
     directions = [_Direction(bilm, d, width, counts).to(device) for d in range(2)]
     steps = epochs * ceil(len(windows) / WINDOWS_A_STEP)
     progress = tqdm(total=2 * steps, desc="Language model", unit=" steps", mininterval=1)
 
     def train(model: _Direction) -> float:
-        optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.03, fused=True)
+        groups = [{"params": part.parameters()} for part in (model.model, model.softmax)]
+        optimiser = torch.optim.AdamW(groups, weight_decay=0.03, fused=True)
         random = np.random.default_rng(seed)
         orders = (random.permutation(len(windows)).tolist() for _ in range(epochs))
         for step, batch in enumerate(b for order in orders for b in _batches(windows, order)):
             rate = PEAK_RATE * min((step + 1) / (0.05 * steps), (steps - step) / steps)
-            optimiser.param_groups[0]["lr"] = rate
+            # The softmax is new. A trained model waits while it learns.
+            waits = start is not None and step < 0.05 * steps
+            for group, share in zip(
+                optimiser.param_groups, (0 if waits else rate_share, 1), strict=True
+            ):
+                group["lr"] = share * rate
             model(batch).mean().backward()
             nn.utils.clip_grad_norm_(model.parameters(), 1.0)
             optimiser.step()

@@ -1,9 +1,8 @@
 """The models that a config learns from: teachers, and a recogniser of general text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from hashlib import sha256
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,7 +10,6 @@ from tempfile import TemporaryDirectory
 import torch
 from spacy.util import load_model, registry
 
-from spacy_cner.architectures.pretrained import LEXICON, VECTORS
 from spacy_cner.architectures.soft_labels import pack_soft_labels
 from spacy_cner.corpus import Record, read_corpus
 from spacy_cner.corpus.docbin import read_docbin, write_docbin
@@ -19,19 +17,19 @@ from spacy_cner.corpus.splits import cut_missing
 from spacy_cner.corpus.tally import Tally
 from spacy_cner.errors import CnerError
 from spacy_cner.io.atomic import replacing_folder
-from spacy_cner.io.decoding import read_bytes
 from spacy_cner.io.paths import exists
 from spacy_cner.pipeline.ner.recogniser import recogniser_of
 from spacy_cner.text.view import model_text
 from spacy_cner.training import distillation
 from spacy_cner.training.config import WorkflowConfig
-from spacy_cner.training.fitting import fit, on_corpus
+from spacy_cner.training.fitting import fit, on_corpus, recogniser_alone
 from spacy_cner.training.meta import read_meta
-from spacy_cner.training.pretraining import cached, stamp_of
+from spacy_cner.training.pretraining import cached, digests, stamp_of
+from spacy_cner.training.starter import from_starter, starter_notes, train_starter
 from spacy_cner.training.texts import read_notes
 
-# Teachers label at most this many unlabelled characters for each labelled one, and in all.
-UNLABELLED_SHARE, UNLABELLED_LIMIT = 3, 2_000_000
+# Teachers label this many unlabelled characters for each labelled one, within these bounds.
+UNLABELLED_SHARE, FEWEST, MOST = 3, 400_000, 2_000_000
 
 
 def read_general(folder: Path) -> list[Record]:
@@ -44,7 +42,8 @@ def read_general(folder: Path) -> list[Record]:
 
 
 def soft_labels_path(workflow: WorkflowConfig, pretrained: Path) -> Path:
-    return pretrained / f"taught-{workflow.teacher.path.stem}.safetensors"
+    name = "base" if workflow.overrides.get("paths.base") else workflow.teacher.path.stem
+    return pretrained / f"taught-{name}.safetensors"
 
 
 def source_path(workflow: WorkflowConfig, pretrained: Path) -> Path:
@@ -61,19 +60,13 @@ def _first_layer(workflow: WorkflowConfig) -> WorkflowConfig:
     return workflow.overridden({f"components.ner.model.{part}": None for part in parts})
 
 
-def _digests(workflow: WorkflowConfig, pretrained: Path, *others: Path) -> list[str]:
-    names = [LEXICON, VECTORS, *([workflow.elmo.file] if workflow.elmo else [])]
-    paths = [*(pretrained / name for name in names), *others]
-    return [sha256(read_bytes(path)).hexdigest() for path in paths]
-
-
 def train_source(workflow: WorkflowConfig, pretrained: Path, general: Path, gpu_id: int) -> str:
     folder, records = source_path(workflow, pretrained), read_general(general)
     workflow = _first_layer(workflow).overridden(
         {"system.seed": 0, "workflow.epochs": workflow.settings.general_epochs}
     )
     inputs = [[(r.text, r.entities) for r in records], workflow.settings.epochs]
-    stamp = stamp_of([inputs, _digests(workflow, pretrained)])
+    stamp = stamp_of([inputs, digests(workflow, pretrained)])
     how = "kept from an earlier run"
     if not exists(folder / stamp):
         with replacing_folder(folder) as draft:
@@ -93,52 +86,69 @@ def _reads_words(workflow: WorkflowConfig) -> bool:
     return any(hasattr(getattr(make, "func", make), "reads_words") for make in makers)
 
 
-def distil(workflow: WorkflowConfig, corpus: Path, pretrained: Path, gpu_id: int) -> str:
+def distil(
+    workflow: WorkflowConfig, corpus: Path, pretrained: Path, starter: Sequence[Record], gpu_id: int
+) -> Iterator[str]:
     """Train the teachers, and have them label the unlabelled notes."""
     for side in filter(_reads_words, (workflow, workflow.teacher)):
         raise CnerError(f"{side.path}: teachers and their student must read characters, not words.")
     path, train = soft_labels_path(workflow, pretrained), read_docbin(corpus / "train.spacy")
     labelled = [model_text(record.text) for record in train]
     unlabelled = [text for text, _ in read_notes([], corpus)]
-    limit = min(UNLABELLED_SHARE * sum(map(len, labelled)), UNLABELLED_LIMIT)
+    limit = min(max(UNLABELLED_SHARE * sum(map(len, labelled)), FEWEST), MOST)
     if not (windows := distillation.most_similar(labelled, unlabelled, limit)):
         path.unlink(missing_ok=True)
-        return "No teachers: the corpus has no unlabelled notes for them to label"
+        yield "No teachers: the corpus has no unlabelled notes for them to label"
+        return
+    teacher = workflow.teacher
+    if teacher.path != workflow.path and teacher.settings.starter_epochs:
+        yield train_starter(teacher, starter, pretrained, gpu_id)
+    teacher = on_corpus(recogniser_alone(from_starter(teacher, pretrained)), corpus, pretrained)
 
     def label() -> tuple[dict, dict]:
         with TemporaryDirectory(prefix=".cner-", dir=pretrained) as scratch:
-            folders = _train_teachers(workflow, corpus, pretrained, Path(scratch), gpu_id)
+            folders = _train_teachers(teacher, workflow.settings.teachers, Path(scratch), gpu_id)
             teachers = [load_model(folder / "model-last") for folder in folders]
         labelled_windows = distillation.teach(list(map(recogniser_of, teachers)), windows)
         tensors, header = pack_soft_labels(list(labelled_windows))
         return tensors, header | {"scores": [t.meta["performance"]["ents_f"] for t in teachers]}
 
-    files = _digests(workflow.teacher, pretrained, corpus / "train.spacy")
-    inputs = [windows, files, workflow.teacher.config, workflow.settings.teachers]
+    files = digests(teacher, pretrained, corpus / "train.spacy")
+    first_stage = [(record.text, record.entities) for record in starter]
+    inputs = [windows, files, first_stage, teacher.config, workflow.settings.teachers]
     header, how = cached(path, inputs, label)
     scores = ", ".join(f"{100 * score:.1f}" for score in header["scores"])
-    return f"Teachers ({how}), dev F1 {scores}, labelled {sum(map(len, windows)):,} characters"
+    yield f"Teachers ({how}), dev F1 {scores}, labelled {sum(map(len, windows)):,} characters"
 
 
-def _train_teachers(
-    workflow: WorkflowConfig, corpus: Path, pretrained: Path, scratch: Path, gpu_id: int
-) -> list[Path]:
-    teacher = on_corpus(workflow.teacher, corpus, pretrained)
+def _train_teachers(teacher: WorkflowConfig, count: int, scratch: Path, gpu_id: int) -> list[Path]:
     # Their seeds stay clear of those that users give the student.
-    seeds = range(1000, 1000 + workflow.settings.teachers)
+    seeds = range(1000, 1000 + count)
     workflows = [teacher.overridden({"system.seed": seed}) for seed in seeds]
     folders = [scratch / str(seed) for seed in seeds]
     workers = 1 if gpu_id >= 0 else min(torch.get_num_threads(), len(seeds))
     with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
-        list(pool.map(partial(fit, gpu_id=gpu_id, evaluations=2), workflows, folders))
+        list(pool.map(partial(fit, gpu_id=gpu_id, evaluations=1), workflows, folders))
     return folders
 
 
 def teach(
-    workflow: WorkflowConfig, corpus: Path, pretrained: Path, general: Path, gpu_id: int
+    workflow: WorkflowConfig,
+    corpus: Path,
+    pretrained: Path,
+    *,
+    general: Path,
+    starter: str,
+    base: str,
+    gpu_id: int,
 ) -> Iterator[str]:
-    """Yield a line about each part that the config asks for."""
-    if workflow.settings.general_epochs:
+    """Yield a line about each part that the config asks for. `starter` is a folder of notes."""
+    notes = starter_notes(workflow, corpus, starter, base)
+    if base:
+        workflow = workflow.overridden({"paths.base": base})
+    elif workflow.settings.general_epochs:
         yield train_source(workflow, pretrained, general, gpu_id)
+    elif workflow.settings.starter_epochs:
+        yield train_starter(workflow, notes, pretrained, gpu_id)
     if workflow.settings.teachers:
-        yield distil(workflow, corpus, pretrained, gpu_id)
+        yield from distil(workflow, corpus, pretrained, notes, gpu_id)

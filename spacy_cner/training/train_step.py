@@ -1,6 +1,5 @@
 """The train step: `spacy train`, calibration, a last fit, and a record of the data."""
 
-import json
 import shutil
 from pathlib import Path
 from typing import Any
@@ -12,16 +11,18 @@ from spacy.util import load_model
 from spacy_cner.architectures import storage
 from spacy_cner.architectures.pretrained import VECTORS
 from spacy_cner.corpus.docbin import read_docbin, write_docbin
+from spacy_cner.corpus.prepared import read_about
 from spacy_cner.errors import CnerError
 from spacy_cner.io.atomic import replacing_folder
-from spacy_cner.io.decoding import read_bytes, read_text
+from spacy_cner.io.decoding import read_bytes
 from spacy_cner.io.paths import exists
 from spacy_cner.pipeline.loading import locate
 from spacy_cner.pipeline.ner.recogniser import recogniser_of
 from spacy_cner.pipeline.rules import PhraseComponent
 from spacy_cner.training.config import WorkflowConfig
-from spacy_cner.training.fitting import fit, on_corpus
+from spacy_cner.training.fitting import fit, on_corpus, recogniser_alone
 from spacy_cner.training.meta import KEY, corpora_of, read_meta
+from spacy_cner.training.starter import SYNTHETIC, from_starter
 from spacy_cner.training.teaching import soft_labels_path, source_path
 
 # The last fit starts from trained weights, at this share of the config's rate.
@@ -36,18 +37,20 @@ def train(
     settings = workflow.settings
     if exists(out) and any(not path.name.startswith("model-") for path in out.iterdir()):
         raise CnerError(f"{out} holds other files than trained pipelines. Name another folder.")
-    about = json.loads(read_text(corpus / "corpus.json", "utf-8"))
+    about = read_about(corpus)
     inherited = read_meta(locate(base)) if base else {}
     earlier = corpora_of(inherited) if base else []
     workflow = on_corpus(workflow, corpus, pretrained)
     if base:
         workflow = workflow.overridden({"paths.base": base})
-    else:
-        if settings.general_epochs:
-            source = source_path(workflow, pretrained) / "model-best"
-            workflow = workflow.overridden({"paths.transfer": source.as_posix()})
-        if settings.teachers and exists(path := soft_labels_path(workflow, pretrained)):
-            workflow = workflow.overridden({_SOFT_LABELS: path.as_posix()})
+    elif settings.general_epochs:
+        source = source_path(workflow, pretrained) / "model-best"
+        workflow = workflow.overridden({"paths.transfer": source.as_posix()})
+    elif about["synthetic"]:
+        workflow = workflow.overridden(SYNTHETIC | workflow.overrides)
+    workflow = from_starter(workflow, pretrained)
+    if settings.teachers and exists(path := soft_labels_path(workflow, pretrained)):
+        workflow = workflow.overridden({_SOFT_LABELS: path.as_posix()})
 
     with replacing_folder(out) as draft:
         fit(workflow, draft, gpu_id)
@@ -85,8 +88,6 @@ def _fit_on_dev_too(
     write_docbin(records, scratch / "train.spacy")
     recogniser = recogniser_of(nlp)
     overrides: dict[str, Any] = {
-        "nlp.pipeline": [recogniser.name],
-        "training.annotating_components": [],
         "paths.train": (scratch / "train.spacy").as_posix(),
         "paths.base": held_out.as_posix(),
         "workflow.epochs": workflow.settings.final_epochs,
@@ -99,8 +100,8 @@ def _fit_on_dev_too(
     if isinstance(schedule, dict) and "initial_rate" in schedule:
         overrides[_RATE] = FINAL_RATE * schedule["initial_rate"]
     print("A last fit on the training and dev sets. Its dev score is no measure.")
-    fit(workflow.overridden(overrides), scratch, gpu_id, evaluations=1)
-    calibration = recogniser.cfg["calibration"]
-    recogniser.from_disk(scratch / "model-last" / recogniser.name).cfg["calibration"] = calibration
+    fit(recogniser_alone(workflow).overridden(overrides), scratch, gpu_id, evaluations=1)
+    fitted = {key: recogniser.cfg[key] for key in ("calibration", "threshold")}
+    recogniser.from_disk(scratch / "model-last" / recogniser.name).cfg.update(fitted)
     nlp.to_disk(folder / "model-best")
     shutil.rmtree(scratch)

@@ -49,9 +49,12 @@ def test_clinical_terms_take_the_corpus_labels_by_name_or_by_its_use_of_them():
         "[胃癌 disease]，予[顺铂 治疗]、[卡铂 治疗]、[紫杉醇 治疗]。",
         "查[白细胞 检查]、血小板。",
     ]
-    labels = started(notes, clinical_terms=True).lexicon.labels
+    ner = started(notes, clinical_terms=True)
+    labels = ner.lexicon.labels
     assert (labels["肺癌"], labels["阿司匹林"]) == ("disease", "治疗")
-    assert "肌酐" not in labels and "腹痛" not in labels
+    # The other kinds tell the network of their terms, and never become entities.
+    assert (labels["肌酐"], labels["腹痛"]) == ("LAB", "SYMPTOM")
+    assert ner.labels == ("disease", "检查", "治疗") and "LAB" in ner.matcher.kinds
     assert "肺癌" not in started(notes).lexicon.labels
 
 
@@ -63,6 +66,7 @@ def test_the_corpus_outranks_the_clinical_terms():
 
 def test_every_clinical_term_can_match_and_has_a_label_of_the_starter_model():
     kinds = {"DISEASE", "IMAGING", "LAB", "OPERATION", "DRUG", "ANATOMY", "SYMPTOM"}
+    kinds |= {"REGIMEN", "ENDOSCOPY", "MARKER"}
     assert {entry.label for entry in clinical_entries()} == kinds
     assert min(len(entry.term) for entry in clinical_entries()) == 2
 

@@ -62,9 +62,19 @@ def project(python, make_corpus, tmp_path_factory):
     folder = tmp_path_factory.mktemp("work") / "my project"
     python("-m", "spacy", "cner", "init", folder)
     make_corpus(folder / "data" / "外科 notes", NOTES)
-    options = ["--vars.corpus", "外科 notes", "--vars.prepare", " --no-thuocl"]
+    # A few of the starter's notes stand in for them all, which take minutes to learn.
+    notes = (folder / "assets/sample/train/oncology.txt").read_text("utf-8")
+    (folder / "few.txt").write_text("\n\n".join(notes.split("\n\n")[:4]), "utf-8")
+    options = [
+        "--vars.starter",
+        "few.txt",
+        "--vars.corpus",
+        "外科 notes",
+        "--vars.prepare",
+        " --no-thuocl",
+    ]
     output = python("-m", "spacy", "project", "run", "all", ".", *options, cwd=folder)
-    assert "starter" not in output
+    assert "First stage (trained)" in output and "starter model" not in output
     return folder
 
 
@@ -90,7 +100,7 @@ def test_a_failed_step_stops_the_run_and_says_which_files_go_where(python, proje
 def test_a_model_of_real_notes_is_replaced_only_when_asked(python, project, cli, tmp_path):
     cli("cner", "prepare", "sample", tmp_path, tmp_path / "sample", "--assets", project / "assets")
     about = json.loads((tmp_path / "sample/corpus.json").read_text("utf-8"))
-    assert about["synthetic"] and len(about["splits"]["train"]["labels"]) == 7
+    assert about["synthetic"] and len(about["splits"]["train"]["labels"]) == 10
     # The trained weights stand in for the starter's, which take minutes to train.
     model = shutil.copytree(project / "training/外科 notes/lattice/model-best", tmp_path / "model")
     meta = json.loads((model / "meta.json").read_text("utf-8"))

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 Doubles = NDArray[np.float64]
 UNCALIBRATED = (1.0, 1.0, 0.0)
+LOWEST_THRESHOLD = 0.25
 
 
 def _log_odds(probabilities: Doubles, calibration: Sequence[float]) -> Doubles:
@@ -18,6 +19,15 @@ def _log_odds(probabilities: Doubles, calibration: Sequence[float]) -> Doubles:
 
 def calibrated(probabilities: Doubles, calibration: Sequence[float]) -> Doubles:
     return 1 / (1 + np.exp(-_log_odds(probabilities, calibration)))
+
+
+def best_threshold(confidences: Doubles, correct: NDArray[np.bool_], answers: int) -> float:
+    """An entity raises the expected F1 if its confidence is over half of the best F1 (Lipton et
+    al., 2014). That is far steadier on a small dev set than the cut which gave the best F1.
+    """
+    right = correct[np.argsort(-confidences, kind="stable")].cumsum()
+    half = (right / (np.arange(1, len(right) + 1) + answers)).max(initial=0)
+    return round(max(float(half), LOWEST_THRESHOLD), 3)
 
 
 def fit(probabilities: Doubles, correct: NDArray[np.bool_]) -> list[float]:

@@ -11,6 +11,7 @@ from spacy_cner.pipeline.ner import reader, scoring
 from spacy_cner.pipeline.ner.layouts import Layouts
 from spacy_cner.pipeline.ner.learning import Learner
 from spacy_cner.pipeline.ner.recogniser import Recogniser
+from spacy_cner.pipeline.ner.swapping import Swaps
 
 __all__ = ["layers", "make_recogniser", "reader", "schedule", "scoring"]
 
@@ -35,10 +36,11 @@ DEFAULT_MODEL = {
         "spans_key": "cner",
         "split_tokens": True,
         "overwrite_ents": False,
-        "min_confidence": 0.4,
+        "min_confidence": None,
         "match_dropout": 0.1,
         "cross_fit": True,
         "augment_layouts": 0.4,
+        "augment_terms": 0.0,
         "mixed_precision": False,
         "adversarial": 0.0,
         "scorer": {"@scorers": "spacy-cner.Scorer.v1"},
@@ -52,10 +54,11 @@ def make_recogniser(
     spans_key: str,
     split_tokens: bool,
     overwrite_ents: bool,
-    min_confidence: float,
+    min_confidence: float | None,
     match_dropout: float,
     cross_fit: bool,
     augment_layouts: float,
+    augment_terms: float,
     mixed_precision: bool,
     adversarial: float,
     scorer: Callable | None,
@@ -73,6 +76,7 @@ def make_recogniser(
             match_dropout,
             cross_fit,
             Layouts(augment_layouts),
+            Swaps(augment_terms),
         ),
         scorer=scorer,
     )

@@ -6,16 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 from spacy.attrs import ENT_IOB, IDX, LENGTH
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
 from spacy_cner.corpus.docbin import GROUP_KEY
 from spacy_cner.errors import CnerError
 from spacy_cner.network.batch import Ints
 from spacy_cner.network.crf import Marginals
 from spacy_cner.network.tags import OUTSIDE, UNKNOWN, write_spans
+from spacy_cner.pipeline.nesting import nested_ents
 from spacy_cner.pipeline.views import view_of
-from spacy_cner.text.entity import Entity
+from spacy_cner.text.entity import NESTED_KEY, Entity
 from spacy_cner.text.segmenting import parts_of_speech
+from spacy_cner.text.view import View
 from spacy_cner.text.windows import cut
 
 SOFT_LABELS_KEY = "cner_soft_labels"
@@ -29,21 +31,40 @@ class Sample(NamedTuple):
     parts_of_speech: Ints
     group: str
     soft_labels: Marginals | None = None
+    inner_tags: Ints | None = None  # those of the entities inside others, if they are known
+    hidden: Sequence[tuple[int, int]] = ()  # the (first, last) of matches that it must not see
 
 
-def entities_of(doc: Doc) -> list[Entity]:
-    return [Entity(ent.start_char, ent.end_char, ent.label_) for ent in doc.ents]
+def entities_of(doc: Doc, key: str = NESTED_KEY) -> list[Entity]:
+    """All entities, inner ones included."""
+    spans = (span for span, _ in nested_ents(doc, None if key == NESTED_KEY else key))
+    return [Entity(span.start_char, span.end_char, span.label_) for span in spans]
 
 
 def entities_in_view(doc: Doc) -> list[Entity]:
     """`doc.ents` in the offsets of the clean view, without white space at their edges."""
-    view, found, free = view_of(doc), [], 0
-    for entity in entities_of(doc):
-        start, end = view.from_source(entity.start, entity.end)
+    return _in_view(doc.ents, view_of(doc))
+
+
+def inner_entities_in_view(doc: Doc) -> list[Entity]:
+    """Likewise the entities inside those. Of two that overlap, the earlier or longer is kept."""
+    if NESTED_KEY not in doc.spans:
+        return []
+    inner, layer = [span for span, outer in nested_ents(doc) if outer is not None], list[Span]()
+    for span in sorted(inner, key=lambda span: (span.start, -span.end)):
+        if not layer or span.start >= layer[-1].end:
+            layer.append(span)
+    return _in_view(layer, view_of(doc))
+
+
+def _in_view(spans: Sequence[Span], view: View) -> list[Entity]:
+    found, free = [], 0
+    for span in spans:
+        start, end = view.from_source(span.start_char, span.end_char)
         text = view.text[max(start, free) : end]
         if kept := len(text.strip()):
             start = end - len(text.lstrip())
-            found.append(Entity(start, free := start + kept, entity.label))
+            found.append(Entity(start, free := start + kept, span.label_))
     return found
 
 
@@ -79,12 +100,16 @@ def samples_of(
     tokens = doc.to_array([ENT_IOB, IDX, LENGTH])
     for _, start, length in tokens[tokens[:, 0] == 0].tolist():
         tags[slice(*view.from_source(start, start + length))] = UNKNOWN
-    for entity in entities:
-        if entity.label not in labels:
-            raise CnerError(f"The label {entity.label} was not among those of `initialize`.")
-        write_spans(tags, [(entity.start, entity.end, labels.index(entity.label))])
+    inner = tags.copy()
+    for layer, own in ((tags, entities), (inner, inner_entities_in_view(doc))):
+        for entity in own:
+            if entity.label not in labels:
+                raise CnerError(f"The label {entity.label} was not among those of `initialize`.")
+            write_spans(layer, [(entity.start, entity.end, labels.index(entity.label))])
     pos = np.full(len(text), UNKNOWN)
     if numbers := {name: number for number, name in enumerate(pos_names)}:
         pos[:] = [numbers.get(name, UNKNOWN) for name in parts_of_speech_of(doc)]
     for start, end, _, _ in cut(text, window, entities):
-        yield Sample(text[start:end], tags[start:end], pos[start:end], group)
+        yield Sample(
+            text[start:end], tags[start:end], pos[start:end], group, None, inner[start:end]
+        )

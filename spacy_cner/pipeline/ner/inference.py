@@ -1,6 +1,6 @@
 """Clean views to entities, as a stream: windows are scored on every core, then decoded."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, tee
@@ -12,9 +12,9 @@ from spacy_cner.architectures.layers import batch_of
 from spacy_cner.network.batch import Ints, WordBatch
 from spacy_cner.network.crf import Floats
 from spacy_cner.network.tagger import Tagger
-from spacy_cner.network.tags import OUTSIDE
+from spacy_cner.network.tags import OUTSIDE, tag_count
 from spacy_cner.network.threads import thread_map
-from spacy_cner.pipeline.ner.calibration import calibrated
+from spacy_cner.pipeline.ner.decoding import Decoding
 from spacy_cner.text.entity import Entity
 from spacy_cner.text.view import View
 from spacy_cner.text.windows import Window, cut
@@ -22,8 +22,6 @@ from spacy_cner.text.windows import Window, cut
 # Characters scored at once. A CPU wants its caches to hold a chunk; a GPU wants many windows.
 CPU_CHUNK, GPU_CHUNK = 3_000, 200_000
 LONGEST_RUN = 20_000
-# An entity this likely to be there is kept, however doubtful its edges. Chosen on dev data.
-SURE = 0.8
 # What an entity pays, in log-odds, to cross a gap that no term does. A small corpus teaches too
 # little of lists, and its model would join their items. Chosen on dev data.
 GAP_COST = 4.0
@@ -38,8 +36,7 @@ class Inference:
     model: Model
     network: Tagger
     labels: Sequence[str]
-    calibration: Sequence[float]
-    min_confidence: float
+    decoding: Decoding
 
     def __call__(self, views: Iterable[View]) -> Iterator[list[Entity]]:
         size = self.model.attrs["window"]
@@ -54,7 +51,7 @@ class Inference:
             yield list(self._decode(view, windows, scores))
 
     def _chunks(self, pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
-        limit = CPU_CHUNK if self.network.edges.is_cpu else GPU_CHUNK
+        limit = CPU_CHUNK if self.network.decoder.transitions.is_cpu else GPU_CHUNK
         chunk, size = [], 0
         for piece in pieces:
             chunk.append(piece)
@@ -67,9 +64,9 @@ class Inference:
 
     def _score(self, chunk: list[Piece]) -> list[Scored]:
         batch = batch_of(self.model, [text for text, _ in chunk])
-        scores, offsets = self.model.predict(batch).cpu().numpy(), batch.offsets.tolist()
-        if not isinstance(batch, WordBatch):
-            scores[batch.open_gaps, OUTSIDE + 1 :] -= GAP_COST
+        scores, offsets = self.network.infer(batch), batch.offsets.tolist()
+        if not isinstance(batch, WordBatch) and len(batch.blanks):
+            scores[batch.open_gaps] -= GAP_COST * self.network.entity_tags
         scored: list[Scored] = []
         for index, (_, window) in enumerate(chunk):
             own = scores[offsets[index] : offsets[index + 1]]
@@ -93,24 +90,25 @@ class Inference:
         for window in windows:
             run.append(next(scores))
             size = window.end - offset
-            overdue = size > LONGEST_RUN and (run[-1][0][-1:].argmax(1) == OUTSIDE).all()
+            overdue = size > LONGEST_RUN and not self._ends_in_entity(run[-1][0])
             if window is windows[-1] or (not window.after and size > CPU_CHUNK) or overdue:
                 yield from self._entities(view, run, offset, window.end)
                 offset, run = window.end, []
 
-    def _entities(self, view: View, run: list[Scored], start: int, end: int) -> Iterator[Entity]:
+    def _ends_in_entity(self, scores: Floats) -> bool:
+        return bool((scores[-1:, : tag_count(len(self.labels))].argmax(1) != OUTSIDE).any())
+
+    def _entities(self, view: View, run: list[Scored], start: int, end: int) -> list[Entity]:
         """Decode the scores of view.text[start:end], and give offsets in the view's source."""
         tags, words = zip(*run, strict=True)
-        scores = np.concatenate(tags)
+        scores = np.concatenate(tags) if len(tags) > 1 else tags[0]
         # The offset at which each unit starts, and the last one's end.
-        edges = np.arange(start, end + 1) if words[0] is None else np.concatenate([*words, [end]])
-        first, stop = (bisect_left(view.boundaries, at) for at in (start, end))
+        edges = range(start, end + 1) if words[0] is None else [*np.hstack(words).tolist(), end]
+        first, stop = bisect_left(view.boundaries, start), bisect_left(view.boundaries, end)
         if first < stop and len(scores):
-            rows = (edges.searchsorted(view.boundaries[first:stop], "right") - 1).clip(0)
-            scores[rows, OUTSIDE + 1 :] = -np.inf
-        spans = self.network.decoder.decode(scores)
-        confidences, presences = calibrated(np.array(spans[3:]), self.calibration).tolist()
-        columns = (x.tolist() for x in (edges[spans.starts], edges[spans.ends], spans.labels))
-        for a, b, label, confidence, presence in zip(*columns, confidences, presences, strict=True):
-            if confidence >= self.min_confidence or presence >= max(self.min_confidence, SURE):
-                yield Entity(*view.to_source(a, b), self.labels[label], confidence)
+            rows = [max(bisect_right(edges, at) - 1, 0) for at in view.boundaries[first:stop]]
+            scores[np.ix_(rows, self.network.entity_tags)] = -np.inf
+        return [
+            Entity(*view.to_source(edges[a], edges[b]), self.labels[label], confidence)
+            for a, b, label, confidence, _ in self.decoding(scores)
+        ]

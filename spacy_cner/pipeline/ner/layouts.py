@@ -5,24 +5,17 @@ the model must tell from the words whether it parts two terms or splits one.
 """
 
 import random
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import accumulate
 
-import numpy as np
-
-from spacy_cner.network.tags import OUTSIDE, UNKNOWN, read_spans, write_spans
 from spacy_cner.pipeline.ner.gold import Sample
+from spacy_cner.pipeline.ner.pieces import BARE, Piece, as_piece, as_sample, clauses_of, joined
 
 # Normalised, as the model reads them.
 _MARKERS = ("", "", "", "", "", "0.", "0、", "0. ", "(0)", "0", "0 ", "- ", "•", "• ")
 _SEPARATORS = (" ", " ", " ", "、")
-_CLAUSE = re.compile(r"[^,。;:、 ]+")
 LONGEST_LIST = 6
-
-# A stretch of text, and its entities as (start, end, label number).
-Piece = tuple[str, list[tuple[int, int, int]]]
 
 
 class Layouts:
@@ -36,13 +29,12 @@ class Layouts:
     def __call__(self, samples: Iterable[Sample]) -> list[Sample]:
         made = []
         for sample in samples if self.share else ():
-            if sample.soft_labels is None and UNKNOWN not in sample.tags:
-                spans = list(zip(*(x.tolist() for x in read_spans(sample.tags)), strict=True))
+            if piece := as_piece(sample):
                 terms = self.terms[sample.group]
-                for start, end, label in spans:
+                for start, end, label in piece[1]:
                     terms.setdefault(label, {})[sample.text[start:end]] = None
-                if random.random() < self.share and (clauses := _clauses(sample.text, spans)):
-                    made.append(_as_sample(_laid_out(clauses, terms), sample.group))
+                if random.random() < self.share and (clauses := clauses_of(piece, BARE)):
+                    made.append(as_sample(_laid_out(clauses, terms), sample.group))
         return made
 
 
@@ -53,8 +45,8 @@ def _laid_out(clauses: list[Piece], terms: dict[int, dict[str, None]]) -> Piece:
     if kind < 0.5 and terms:
         return _listed(terms, random.choice(clauses))
     if kind < 0.65:  # a clause to a line or a cell; alone, most clauses are no entity
-        return _joined(run, random.choice(_SEPARATORS))
-    text, spans = _joined(run, ",")
+        return joined(run, random.choice(_SEPARATORS))
+    text, spans = joined(run, ",")
     if kind < 0.85:
         width = random.randint(4, 20)
         return _with_gaps((text, spans), range(random.randint(1, width), len(text), width))
@@ -62,17 +54,6 @@ def _laid_out(clauses: list[Piece], terms: dict[int, dict[str, None]]) -> Piece:
 
     ends = accumulate(map(len, rjieba.cut(text)))
     return _with_gaps((text, spans), [end for end in ends if random.random() < 0.7])
-
-
-def _clauses(text: str, spans: Sequence[tuple[int, int, int]]) -> list[Piece]:
-    """The stretches between punctuation marks that lie outside entities."""
-    masked = list(text)
-    for start, end, _ in spans:
-        masked[start:end] = "x" * (end - start)
-    return [
-        (text[a:b], [(start - a, end - a, label) for start, end, label in spans if a <= start < b])
-        for a, b in (match.span() for match in _CLAUSE.finditer("".join(masked)))
-    ]
 
 
 def _listed(terms: dict[int, dict[str, None]], clause: Piece) -> Piece:
@@ -86,20 +67,8 @@ def _listed(terms: dict[int, dict[str, None]], clause: Piece) -> Piece:
     if role < 0.2:
         items.insert(random.randint(0, len(items)), clause)
     marker = random.choice(_MARKERS) if len(items) > 1 else ""
-    body = _joined(
-        [_joined([(marker, []), item], "") for item in items], random.choice(_SEPARATORS)
-    )
-    return _joined([clause, body], random.choice((":", ": "))) if role > 0.6 else body
-
-
-def _joined(pieces: Sequence[Piece], separator: str) -> Piece:
-    starts = accumulate((len(text) + len(separator) for text, _ in pieces), initial=0)
-    spans = [
-        (at + start, at + end, label)
-        for at, (_, own) in zip(starts, pieces, strict=False)
-        for start, end, label in own
-    ]
-    return separator.join(text for text, _ in pieces), spans
+    body = joined([joined([(marker, []), item]) for item in items], random.choice(_SEPARATORS))
+    return joined([clause, body], random.choice((":", ": "))) if role > 0.6 else body
 
 
 def _with_gaps(piece: Piece, places: Iterable[int]) -> Piece:
@@ -109,9 +78,3 @@ def _with_gaps(piece: Piece, places: Iterable[int]) -> Piece:
     moved = list(accumulate(1 + (at in gaps) for at in range(len(text))))
     spaced = "".join(" " * (at in gaps) + char for at, char in enumerate(text))
     return spaced, [(moved[start] - 1, moved[end - 1], label) for start, end, label in spans]
-
-
-def _as_sample(piece: Piece, group: str) -> Sample:
-    text, spans = piece
-    write_spans(tags := np.full(len(text), OUTSIDE), spans)
-    return Sample(text, tags, np.full(len(text), UNKNOWN), group)

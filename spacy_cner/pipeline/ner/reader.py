@@ -1,6 +1,7 @@
 """The corpus reader for training: labelled windows, and those that teachers have labelled."""
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -47,6 +48,10 @@ def create_reader(
     taught: a file of windows with teachers' soft labels, which only the recogniser learns from.
     """
 
+    @lru_cache(maxsize=1)  # spaCy asks again for each epoch
+    def examples(nlp: Language) -> list[Example]:
+        return list(read(nlp))
+
     def read(nlp: Language) -> Iterator[Example]:
         if path is None:
             raise CnerError("No training data: give --paths.train.")
@@ -70,7 +75,7 @@ def create_reader(
             reference = Doc(nlp.vocab, user_data={SOFT_LABELS_KEY: labels})
             yield Example(nlp.make_doc(labels.text), reference)
 
-    return read
+    return lambda nlp: iter(examples(nlp))
 
 
 def _windows(doc: Doc, size: int) -> list[Doc]:

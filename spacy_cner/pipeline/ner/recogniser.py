@@ -20,35 +20,30 @@ from spacy_cner.architectures.pretrained import (
     add_vector_file,
     elmo_settings,
     random_start,
-    read_entries,
     read_pretrained,
 )
 from spacy_cner.architectures.shim import TaggerShim
 from spacy_cner.errors import CnerError
 from spacy_cner.io.decoding import decode, read_bytes
 from spacy_cner.lexicon.added import Terms, user_entries
-from spacy_cner.lexicon.entries import Evidence, Lexicon, entity_groups
+from spacy_cner.lexicon.entries import Evidence, Lexicon
 from spacy_cner.lexicon.matching import Matcher
-from spacy_cner.lexicon.starting import starting_lexicon
 from spacy_cner.network.threads import one_thread
 from spacy_cner.pipeline.attributes import CONFIDENCE
 from spacy_cner.pipeline.ner import calibration
+from spacy_cner.pipeline.ner.decoding import Decoding
 from spacy_cner.pipeline.ner.entities import set_entities
-from spacy_cner.pipeline.ner.gold import (
-    SOFT_LABELS_KEY,
-    entities_in_view,
-    entities_of,
-    group_of,
-    parts_of_speech_of,
-)
+from spacy_cner.pipeline.ner.gold import SOFT_LABELS_KEY, entities_of
 from spacy_cner.pipeline.ner.inference import Inference
+from spacy_cner.pipeline.ner.initialising import Initialiser
 from spacy_cner.pipeline.ner.learning import Learner
 from spacy_cner.pipeline.streams import batches_of
 from spacy_cner.pipeline.views import view_of
 from spacy_cner.text.entity import Entity
 
-FORMAT = 1
+FORMAT = 2
 FILES = ("cfg", "lexicon.tsv", "weights.safetensors")
+_UNCALIBRATED = {"calibration": calibration.UNCALIBRATED, "threshold": 0.0}
 
 
 class Recogniser(TrainablePipe):
@@ -63,7 +58,7 @@ class Recogniser(TrainablePipe):
         spans_key: str,
         split_tokens: bool,
         overwrite_ents: bool,
-        min_confidence: float,
+        min_confidence: float | None,
         learner: Learner,
         scorer: Callable | None,
     ) -> None:
@@ -71,11 +66,7 @@ class Recogniser(TrainablePipe):
         self.spans_key, self.split_tokens = spans_key, split_tokens
         self.overwrite_ents, self.min_confidence = overwrite_ents, min_confidence
         self.learner = learner
-        self.cfg: dict[str, Any] = {
-            "labels": [],
-            "pos": [],
-            "calibration": calibration.UNCALIBRATED,
-        }
+        self.cfg: dict[str, Any] = {"labels": [], "kinds": [], "pos": [], **_UNCALIBRATED}
         CONFIDENCE.register()
 
     @property
@@ -111,7 +102,9 @@ class Recogniser(TrainablePipe):
     ) -> None:
         """Add (term, label) pairs, or a file of them. `label` serves the terms that have none."""
         added = user_entries(terms, label, self.labels, encoding)
-        self.matcher = Matcher(Lexicon([*self.lexicon.entries, *added]), self.labels)
+        self.matcher = Matcher(
+            Lexicon([*self.lexicon.entries, *added]), self.labels, self.matcher.kinds
+        )
 
     def predict(self, docs: Iterable[Doc]) -> list[list[Entity]]:
         return list(self._stream(docs))
@@ -148,10 +141,22 @@ class Recogniser(TrainablePipe):
                 yield doc
 
     def _stream(self, docs: Iterable[Doc]) -> Iterator[list[Entity]]:
-        fitted = tuple(self.cfg["calibration"])
-        floor = 0.0 if fitted == calibration.UNCALIBRATED else self.min_confidence
-        infer = Inference(self.model, self.shim.network, self.labels, fitted, floor)
-        return infer(map(view_of, docs))
+        fitted, least = tuple(self.cfg["calibration"]), self.min_confidence
+        if fitted == calibration.UNCALIBRATED:
+            least = 0.0
+        return self._infer(
+            docs, fitted, self.cfg["threshold"] if least is None else least, least is None
+        )
+
+    def _infer(
+        self, docs: Iterable[Doc], fitted: Sequence[float], least: float, beyond_best: bool
+    ) -> Iterator[list[Entity]]:
+        network = self.shim.network
+        decoding = Decoding(network.decoders, fitted, least, beyond_best)
+        return Inference(self.model, network, self.labels, decoding)(map(view_of, docs))
+
+    def score(self, examples: Iterable[Example], **options: Any) -> dict[str, Any]:
+        return super().score(examples, **{"spans_key": self.spans_key, **options})
 
     def initialize(
         self,
@@ -163,53 +168,38 @@ class Recogniser(TrainablePipe):
         vectors: str | None = None,
         transfer: str | None = None,
         base: str | None = None,
+        starter: str | None = None,
         clinical_terms: bool = False,
     ) -> None:
         """Start from a pretrained folder, from the trained pipeline `base`, or at random.
 
         elmo: which of the folder's language models. vectors: a file of character vectors.
         transfer: a trained pipeline whose first layer to start from.
+        starter: a pipeline to start from as from `base`, but under the examples' labels alone.
         clinical_terms: whether the project's own term list joins the lexicon.
         """
         validate_get_examples(get_examples, "Recogniser.initialize")
         references = {id(example.reference): example.reference for example in get_examples()}
         docs = [doc for doc in references.values() if SOFT_LABELS_KEY not in doc.user_data]
-        notes = [(view_of(doc).normalised, group_of(doc)) for doc in docs]
-        groups = entity_groups(
-            (text[e.start : e.end], e.label, group)
-            for doc, (text, group) in zip(docs, notes, strict=True)
-            for e in entities_in_view(doc)
-        )
-        parent = recogniser_of(load_model(base)) if base else None
-        seen = sorted({label for labels in groups.values() for label in labels})
-        labels = list(dict.fromkeys([*(parent.labels if parent else ()), *self.labels, *seen]))
-        if not labels:
-            raise CnerError("The training data has no entities in doc.ents.")
-        tagged = {t for doc in docs for t in parts_of_speech_of(doc)} if self.shim.parts.pos else ()
-        pos = [*(parent.cfg["pos"] if parent else ()), *sorted(tagged)]
-        pos = list(filter(None, dict.fromkeys(pos)))
-        sizes = {"labels": len(labels), "parts_of_speech": len(pos)}
-        if parent:
-            self.shim.inherit(parent.shim.network, sizes)
-            entries = read_entries(Path(pretrained)) if pretrained else []
+        initialiser = Initialiser(self.shim, docs, self.labels, clinical_terms)
+        folder = Path(pretrained) if pretrained else None
+        if base:
+            start = initialiser.from_base(recogniser_of(load_model(base)), folder)
+        elif starter:
+            start = initialiser.from_starter(recogniser_of(load_model(starter)), folder)
         else:
-            if pretrained:
-                start = read_pretrained(Path(pretrained), elmo_settings(elmo))
+            if folder:
+                tables = read_pretrained(folder, elmo_settings(elmo))
             else:
-                start = random_start(notes)
+                tables = random_start(initialiser.notes)
             if vectors:
-                add_vector_file(start, Path(vectors))
-            self.shim.build(start.sizes | sizes, start.tensors)
+                add_vector_file(tables, Path(vectors))
+            start = initialiser.afresh(tables)
             if transfer:
                 self.shim.transfer(recogniser_of(load_model(transfer)).shim.network)
-            entries = start.entries
-        evidence = Evidence({group for _, group in notes}, groups)
-        old = parent.lexicon if parent else Lexicon()
-        lexicon = starting_lexicon(
-            entries, old, notes, evidence, labels, clinical_terms=clinical_terms
-        )
-        self.cfg = {"labels": labels, "pos": pos, "calibration": calibration.UNCALIBRATED}
-        self.matcher, self.learner.evidence = Matcher(lexicon, labels), evidence
+        self.matcher, self.learner.evidence = start.matcher, initialiser.evidence
+        names = {"labels": start.matcher.labels, "kinds": start.matcher.kinds}
+        self.cfg = {**names, "pos": start.parts_of_speech, **_UNCALIBRATED}
 
     @one_thread()
     def update(
@@ -234,15 +224,20 @@ class Recogniser(TrainablePipe):
         return losses
 
     def calibrate(self, references: Iterable[Doc]) -> None:
-        """Fit confidences to how often entities are right in labelled documents not trained on."""
+        """Fit confidences to how often entities are right in labelled documents not trained on,
+        and find the least confidence at which an entity is worth returning.
+        """
         references = list(references)
-        self.cfg["calibration"] = calibration.UNCALIBRATED
-        probabilities, correct = [], []
-        for doc, found in zip(references, self.predict(references), strict=True):
-            gold = {entity[:3] for entity in entities_of(doc)}
-            probabilities += [entity.confidence for entity in found]
-            correct += [entity[:3] in gold for entity in found]
-        self.cfg["calibration"] = calibration.fit(np.array(probabilities), np.array(correct))
+        answers = [{entity[:3] for entity in entities_of(doc)} for doc in references]
+        found = self._infer(references, calibration.UNCALIBRATED, 0.0, self.min_confidence is None)
+        pairs = [
+            (entity.confidence, entity[:3] in gold)
+            for gold, own in zip(answers, found, strict=True)
+            for entity in own
+        ]
+        raw, correct = np.array(pairs, float).reshape(-1, 2).T
+        self.cfg["calibration"] = calibration.fit(raw, correct > 0)
+        self.cfg["threshold"] = calibration.best_threshold(raw, correct > 0, sum(map(len, answers)))
 
     def _dump(self) -> dict[str, bytes]:
         cfg = json.dumps({"format": FORMAT, **self.cfg}).encode()
@@ -250,12 +245,13 @@ class Recogniser(TrainablePipe):
 
     def _restore(self, files: dict[str, bytes], folder: Path) -> Recogniser:
         cfg, lexicon, weights = ((files[name], str(folder / name)) for name in FILES)
-        self.cfg = json.loads(cfg[0])
+        # Format 1 had neither kinds nor a threshold of its own.
+        self.cfg = {"kinds": [], "threshold": 0.4, **json.loads(cfg[0])}
         if self.cfg.pop("format") > FORMAT:
             raise CnerError(f"{cfg[1]}: saved by a newer spacy-cner; upgrade to read it.")
         self.shim.from_bytes(*weights)
         terms = Lexicon.from_text(decode(lexicon[0], "utf-8", lexicon[1]), lexicon[1])
-        self.matcher = Matcher(terms, self.labels if weights[0] else ())
+        self.matcher = Matcher(terms, self.labels if weights[0] else (), self.cfg["kinds"])
         self.learner.evidence = Evidence()
         return self
 

@@ -9,13 +9,17 @@ from spacy.training import Example
 from spacy.util import registry
 
 from spacy_cner.pipeline.ner.gold import entities_of
+from spacy_cner.text.entity import NESTED_KEY
 
 
-def score_entities(examples: Iterable[Example], **_: Any) -> dict[str, Any]:
+def score_entities(
+    examples: Iterable[Example], spans_key: str = NESTED_KEY, **_: Any
+) -> dict[str, Any]:
     by_label: dict[str, PRFScore] = defaultdict(PRFScore)
     for example in examples:
         if example.reference.has_annotation("ENT_IOB"):
-            found, gold = (set(entities_of(doc)) for doc in (example.predicted, example.reference))
+            found = set(entities_of(example.predicted, spans_key))
+            gold = set(entities_of(example.reference))
             for label in {mention.label for mention in found | gold}:
                 sets = ({m for m in side if m.label == label} for side in (found, gold))
                 by_label[label].score_set(*sets)

@@ -66,10 +66,10 @@ def test_doubt_between_two_boundaries_is_no_doubt_that_there_is_an_entity():
     crf, scores = Crf({"labels": 1}, 1, scheme="BILUO"), np.full((4, 5), -20, "f")
     # B I L O, B I I L, and nothing else.
     scores[[0, 1, 2, 2, 3, 3], [1, 2, 2, 3, 0, 3]] = 0, 0, 0, 0.01, 0, 0
-    spans = crf.decode(scores)
-    assert spans.ends.tolist() == [3]
-    assert spans.probabilities == pytest.approx(0.5, abs=0.01)
-    assert spans.presences == pytest.approx(1, abs=0.01)
+    _, ends, _, probabilities, presences, _ = crf.decode(scores)
+    assert ends.tolist() == [3]
+    assert probabilities == pytest.approx(0.5, abs=0.01)
+    assert presences == pytest.approx(1, abs=0.01)
 
 
 def test_a_gap_is_open_only_beside_chinese_and_outside_every_term():

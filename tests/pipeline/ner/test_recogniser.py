@@ -188,7 +188,7 @@ def test_a_bad_term_is_named_by_number_and_adds_nothing(nlp, term):
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("cfg", lambda data: data.replace(b'"format": 1', b'"format": 2'), "newer"),
+        ("cfg", lambda data: data.replace(b'"format": 2', b'"format": 3'), "newer"),
         ("lexicon.tsv", lambda data: data.replace(b"format 2", b"format 3"), "newer"),
         (
             "weights.safetensors",

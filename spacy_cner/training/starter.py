@@ -1,0 +1,70 @@
+"""A first stage of training, on the starter's synthetic notes, from which any corpus goes on."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from shutil import rmtree
+from typing import Any
+
+from spacy_cner.corpus import Record, read_corpus
+from spacy_cner.corpus.docbin import write_docbin
+from spacy_cner.corpus.prepared import read_about
+from spacy_cner.io.atomic import replacing_folder
+from spacy_cner.io.paths import exists
+from spacy_cner.training.config import WorkflowConfig
+from spacy_cner.training.fitting import fit, on_corpus, recogniser_alone
+from spacy_cner.training.pretraining import digests, stamp_of
+
+# Synthetic notes are multiplied as they are learned.
+SYNTHETIC = {"components.ner.augment_terms": 0.5}
+_QUICK = {"system.seed": 0, "workflow.min_steps": 0, "components.ner.adversarial": 0.0}
+
+
+def starter_notes(workflow: WorkflowConfig, corpus: Path, folder: str, base: str) -> list[Record]:
+    """The notes in `folder`, unless this run has no first stage."""
+    wanted = folder and workflow.settings.starter_epochs and not base
+    return read_corpus(Path(folder))[0] if wanted and not read_about(corpus)["synthetic"] else []
+
+
+def _model(workflow: WorkflowConfig) -> dict[str, Any]:
+    return workflow.config["components"]["ner"]["model"]
+
+
+def _folder(workflow: WorkflowConfig, pretrained: Path) -> Path:
+    return pretrained / f"starter-{stamp_of(_model(workflow))[:8]}"
+
+
+def from_starter(workflow: WorkflowConfig, pretrained: Path) -> WorkflowConfig:
+    """`workflow`, set to go on from its first stage if the teach step made one."""
+    model = _folder(workflow, pretrained) / "model-last"
+    if workflow.overrides.get("paths.base") or not (
+        workflow.settings.starter_epochs and exists(model)
+    ):
+        return workflow
+    return workflow.overridden({"initialize.components.ner.starter": model.as_posix()})
+
+
+def train_starter(
+    workflow: WorkflowConfig, notes: Sequence[Record], pretrained: Path, gpu_id: int
+) -> str:
+    """With no notes, remove what an earlier run made."""
+    folder, epochs = _folder(workflow, pretrained), workflow.settings.starter_epochs
+    if not notes:
+        rmtree(folder, ignore_errors=True)
+        return ""
+    stamp = stamp_of([[(r.text, r.entities) for r in notes], epochs, digests(workflow, pretrained)])
+    how = "kept from an earlier run"
+    if not exists(folder / stamp):
+        with replacing_folder(folder) as draft:
+            write_docbin(notes, draft / "train.spacy")
+            write_docbin(notes[:10], draft / "dev.spacy")
+            stage = on_corpus(recogniser_alone(workflow), draft, pretrained)
+            fit(
+                stage.overridden(SYNTHETIC | _QUICK | {"workflow.epochs": epochs}),
+                draft,
+                gpu_id,
+                evaluations=1,
+            )
+            rmtree(draft / "model-best")
+            (draft / stamp).touch()
+        how = "trained"
+    return f"First stage ({how}) on the starter's {len(notes):,} notes"
