@@ -23,7 +23,6 @@ from pathlib import Path
 import comparators
 import spacy
 import tables
-import torch
 from runs import ROOT, RUNS, TENTH
 
 from spacy_cner.corpus.docbin import read_docbin, write_docbin
@@ -34,9 +33,10 @@ from spacy_cner.io.atomic import replacing
 from spacy_cner.training import teaching, train_step
 from spacy_cner.training.config import WorkflowConfig
 from spacy_cner.training.pretraining import pretrain
+from spacy_cner.training.starter import starter_notes
 from spacy_cner.training.texts import distinct_windows, read_notes
 
-GENERAL = "general/people_daily"
+GENERAL, STARTER = "general/people_daily", str(ROOT / "assets/sample")
 
 
 def corpus_of(run):
@@ -44,7 +44,9 @@ def corpus_of(run):
 
 
 def pretrained_of(run):
-    return Path("pretrained", run.corpus.removesuffix(TENTH))
+    """The papers' systems do not read the starter's notes, so they have a folder of their own."""
+    kind = "papers" if run.system.startswith("papers/") else ""
+    return Path("pretrained", kind, run.corpus.removesuffix(TENTH))
 
 
 def workflow_of(run):
@@ -84,6 +86,18 @@ def write_vectors(corpus, path):
         Word2Vec(sentences, min_count=1, workers=1, window=10).wv.save_word2vec_format(str(draft))
 
 
+def pretrain_and_teach(workflows, corpus, folder, data):
+    wanted = [elmo for workflow in workflows for elmo in workflow.language_models]
+    reader = partial(teaching.read_general, data / GENERAL)
+    notes = starter_notes(workflows[0], corpus, STARTER, "")
+    print(
+        *pretrain(corpus, folder, language_models=wanted, general=reader, starter=notes), sep="\n"
+    )
+    places = {"general": data / GENERAL, "starter": STARTER, "base": ""}
+    for workflow in workflows:
+        print(*teaching.teach(workflow, corpus, folder, **places, gpu_id=-1), sep="\n")
+
+
 def get_ready(runs, data):
     """The steps that runs share, each of which is cached."""
     for run in runs:
@@ -91,15 +105,10 @@ def get_ready(runs, data):
     workflows = {run: workflow_of(run) for run in runs if run.system not in comparators.SYSTEMS}
     for folder in dict.fromkeys(map(pretrained_of, workflows)):
         own = {run.system: workflows[run] for run in workflows if pretrained_of(run) == folder}
-        corpus, general = Path("corpus", folder.name), data / GENERAL
-        wanted = [elmo for workflow in own.values() for elmo in workflow.language_models]
-        reader = partial(teaching.read_general, general)
-        lines = pretrain(corpus, folder, lexicon_only=False, language_models=wanted, general=reader)
-        print(*lines, sep="\n")
-        for workflow in own.values():
-            print(*teaching.teach(workflow, corpus, folder, general, -1), end="\n")
-            if "paths.extra_vectors" in workflow.overrides:
-                write_vectors(corpus, folder / "cbow.txt")
+        corpus = Path("corpus", folder.name)
+        pretrain_and_teach(list(own.values()), corpus, folder, data)
+        if any("paths.extra_vectors" in workflow.overrides for workflow in own.values()):
+            write_vectors(corpus, folder / "cbow.txt")
 
 
 def measure(nlp, corpus):
@@ -111,6 +120,7 @@ def measure(nlp, corpus):
         **{key: scores["strict"][key] for key in "prf"},
         "by_label": {label: row["f"] for label, row in scores["strict"]["by_label"].items()},
         "unseen": scores["unseen"]["r"],
+        "inner": scores.get("inner", {}).get("r"),
         "ece": scores.get("calibration", {}).get("ece"),
         "dev": nlp.meta.get("performance", {}).get("ents_f"),
         "tokens": scores["tokens"],
@@ -119,7 +129,6 @@ def measure(nlp, corpus):
 
 
 def make(run):
-    torch.set_num_threads(1)
     out = Path("training/grid", run.name)
     out.parent.mkdir(parents=True, exist_ok=True)
     start = time.process_time()

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).parents[1]
 CCKS = ("ccks2019", "ccks2017")
+SHIPPED = (*CCKS, "cmeee", "cmedqaner")
 TENTH = "-tenth"
 
 # Li et al. (2020): its name for each system, and the F1 in its text for CCKS-2019 and CCKS-2017.
@@ -75,7 +76,7 @@ class Run(NamedTuple):
 RUNS = list(
     dict.fromkeys(
         [
-            *(Run(corpus, "lattice", seed) for corpus in (*CCKS, "cmedqaner") for seed in range(3)),
+            *(Run(corpus, "lattice", seed) for corpus in SHIPPED for seed in range(3)),
             *(Run("ccks2019", "fast", seed) for seed in range(3)),
             *(Run(corpus, "crfsuite") for corpus in ("ccks2019", "cmedqaner")),
             *(Run(c, system, seed) for c in CCKS for system in THREE_SEEDS for seed in range(3)),
@@ -85,6 +86,9 @@ RUNS = list(
         ]
     )
 )
+FIFTY = [Run("ccks2019-fifty", "lattice", seed) for seed in range(3)]
+COUNTS = (25, 50, 100, 200, 400)
+CURVE = [Run(f"ccks2019-{way}-{n}", "lattice") for n in COUNTS for way in ("random", "select")]
 # Here runs 0 to 2 are the three folds with seed 0, and 3 to 5 with seed 1.
 FOLDS = [
     Run("ccks2019-folds", part, number)

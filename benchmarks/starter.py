@@ -1,4 +1,4 @@
-"""The starter model on real notes: CCKS-2019's entities, CHIP-CDEE's findings, CCKS-2017's symptoms.
+"""The starter on real notes: CCKS-2019's entities, CHIP-CDEE's findings, CCKS-2017's symptoms.
 
     python benchmarks/starter.py zh_cner_lattice DATA [--split test]
 

@@ -27,6 +27,8 @@ from spacy_cner.training.teaching import soft_labels_path, source_path
 
 # The last fit starts from trained weights, at this share of the config's rate.
 FINAL_RATE = 0.4
+# With fewer dev entities, which evaluation scores best is luck, and the last one is kept.
+ENOUGH_TO_CHOOSE = 500
 _SOFT_LABELS, _RATE = "paths.taught", "training.optimizer.learn_rate.initial_rate"
 
 
@@ -54,7 +56,8 @@ def train(
 
     with replacing_folder(out) as draft:
         fit(workflow, draft, gpu_id)
-        nlp = load_model(draft / "model-best")
+        answers = sum(len(record.entities) for record in read_docbin(corpus / "dev.spacy"))
+        nlp = load_model(draft / ("model-best" if answers >= ENOUGH_TO_CHOOSE else "model-last"))
         recogniser_of(nlp).calibrate(DocBin().from_disk(corpus / "dev.spacy").get_docs(nlp.vocab))
         if base:
             _keep_added_phrases(nlp, load_model(base))
