@@ -16,10 +16,12 @@ from spacy.tokens import Doc, Span
 
 from spacy_cner.text.entity import NESTED_KEY, Entity, Offsets
 
+_EXTENSION = "._."
+
 
 def stored_under(name: str, offsets: Offsets) -> Any:
     """The key in `doc.user_data` of `span._.<name>`. Going there directly is much quicker."""
-    return ("._.", name, *offsets)
+    return _EXTENSION, name, offsets[0], offsets[1]
 
 
 @dataclass(frozen=True)
@@ -73,15 +75,17 @@ class SpanAttribute:
     def read(self, doc: Doc, places: Iterable[Offsets]) -> list[Any]:
         """The values kept by offsets alone."""
         data, plain, prefixed = doc.user_data, self.stored_name, f"cner_{self.name}"
-        found = (
-            data.get(stored_under(plain, place), data.get(stored_under(prefixed, place)))
-            for place in places
-        )
+        found = [
+            data[key]
+            if (key := (_EXTENSION, plain, start, end)) in data
+            else data.get((_EXTENSION, prefixed, start, end))
+            for start, end in places
+        ]
         return [self.default() if value is None else value for value in found]
 
     def write(self, doc: Doc, places: Iterable[Offsets], values: Iterable[Any]) -> None:
         name = self.stored_name
-        keys = (stored_under(name, place) for place in places)
+        keys = [(_EXTENSION, name, start, end) for start, end in places]
         doc.user_data.update(zip(keys, values, strict=True))
 
 

@@ -4,6 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -79,7 +80,7 @@ def places_in_view(view: View, spans: Iterable[Offsets]) -> list[Offsets]:
     return list(zip(firsts.tolist(), stops.tolist(), strict=True))
 
 
-class PhraseComponent(ABC):
+class PhraseComponent[Rules](ABC):
     """A component whose rules take a user's phrases, which it checks and saves with the pipeline.
 
     `attribute` is registered whenever the component is made or unpickled.
@@ -93,12 +94,20 @@ class PhraseComponent(ABC):
         self._use([])
 
     @abstractmethod
-    def _compile(self, added: list[Entry]) -> None:
-        """Build the rules from the built-in phrases and the added ones."""
+    def _compile(self, added: list[Entry]) -> Rules:
+        """Return the rules for the built-in phrases and the added ones."""
 
     @abstractmethod
     def _fault(self, entry: Entry) -> str | None:
         """Return why a user's entry cannot be used, or None if it can."""
+
+    @cached_property
+    def _rules(self) -> Rules:
+        """Compiled at first use, so loading does it once, and child processes all at one time."""
+        return self._compile(self._added)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_rules"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Extensions belong to the process, so an unpickled component must register its own.
@@ -106,8 +115,8 @@ class PhraseComponent(ABC):
         self.attribute.register()
 
     def _use(self, added: list[Entry]) -> None:
-        self._compile(added)
         self._added = added
+        vars(self).pop("_rules", None)
 
     def _add(self, source: Source) -> None:
         """Add all phrases of a file or a mapping, or none if one is at fault."""
@@ -158,7 +167,7 @@ class PhraseComponent(ABC):
         return self.from_bytes((Path(path) / _SAVED_FILE).read_bytes())
 
 
-class RuleComponent(PhraseComponent):
+class RuleComponent[Rules](PhraseComponent[Rules]):
     """Sets `attribute` on each entity from the document's characters, whatever its tokens."""
 
     def __init__(self, name: str, *, span_groups: list[str] | None = None) -> None:

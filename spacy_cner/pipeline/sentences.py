@@ -30,16 +30,17 @@ class Sentences:
             return doc
         view = view_of(doc)
         offsets = [view.to_source(m.end(), m.end() + 1)[0] for m in _BREAK.finditer(view.text)]
-        tokens: Any = doc.to_array([IDX, ENT_IOB]).astype(np.int64)
         # The last place is for an offset that lies inside the last token.
-        starts: Any = np.full(len(doc) + 1, -1)
-        starts[tokens[:, 0].searchsorted(offsets)] = 1
-        starts[:-1][tokens[:, 1] == _INSIDE_ENTITY] = -1
-        for name in self.span_groups:
-            for span in doc.spans.get(name, ()):
-                starts[span.start + 1 : span.end] = -1
+        starts: Any = np.full(len(doc) + 1, -1, np.int64)
+        if offsets:
+            tokens: Any = doc.to_array([IDX, ENT_IOB]).view(np.int64)
+            starts[tokens[:, 0].searchsorted(offsets)] = 1
+            starts[:-1][tokens[:, 1] == _INSIDE_ENTITY] = -1
+            for name in self.span_groups:
+                for span in doc.spans.get(name, ()):
+                    starts[span.start + 1 : span.end] = -1
         starts[0] = 1
-        return doc.from_array([SENT_START], starts[:-1].astype(np.uint64))
+        return doc.from_array([SENT_START], starts[:-1].view(np.uint64))
 
 
 @Language.factory(

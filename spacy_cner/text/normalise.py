@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from opencc import OpenCC
 
+from spacy_cner.text.code_table import CodeTable
+
 # Text taken from a PDF often has a radical for the character that looks the same. NFKC folds the
 # Kangxi radicals, but not these, of the block CJK Radicals Supplement.
 _RADICALS = dict(
@@ -17,6 +19,7 @@ _RADICALS = dict(
     )
 )
 _LINE_BREAKS = "\n\r\v\f\x85\u2028\u2029"
+_SHORT = 60  # characters, below which `str.translate` is quicker than NumPy
 _converter = cache(OpenCC)
 
 
@@ -46,6 +49,12 @@ class _Table(dict[int, str]):
 
     def __init__(self, for_model: bool) -> None:
         self.for_model = for_model
+        self._codes = CodeTable(lambda char: ord(self[ord(char)]), "<u4")
+
+    def apply(self, text: str) -> str:
+        if len(text) < _SHORT:
+            return text.translate(self)
+        return self._codes(text).tobytes().decode("utf-32-le")
 
     def __missing__(self, code: int) -> str:
         char = "\ufffd" if 0xD800 <= code <= 0xDFFF else _fold(chr(code))
@@ -60,12 +69,12 @@ _table = cache(_Table)
 
 def fold(text: str) -> str:
     """Fold width, letter case, traditional characters and kinds of white space, one for one."""
-    return text.translate(_table(False))
+    return _table(False).apply(text)
 
 
 def normalise(text: str) -> str:
     """Fold for the model, which reads every digit as 0 and all white space as a space."""
-    return text.translate(_table(True))
+    return _table(True).apply(text)
 
 
 def code_points(text: str) -> NDArray[np.int64]:

@@ -87,7 +87,7 @@ class View:
 
 def _as_shown(source: str) -> View:
     view = View(source, source)
-    for edits in (web.references, web.tags, web.invisible):
+    for edits in (web.references, web.tags, web.invisible) if web.may_hide(source) else ():
         view = view._edited(edits(view.text))
     return view
 
@@ -100,6 +100,8 @@ def visible(source: str) -> str:
 def clean_view(source: str) -> View:
     view = _as_shown(source)
     unfolded, view = view.text, View(source, fold(view.text), view.starts, view.ends)
+    if not ("\n" in view.text or " " in view.text or "\t" in view.text):
+        return view
     view = view._edited(spacing.wraps(view.text, unfolded))
     for edits in (spacing.idle_spaces, spacing.runs):
         view = view._edited(edits(view.text))

@@ -33,10 +33,16 @@ _SHOWN = {
     "th": ("", "\t"),
     "sup": ("^", ""),  # 10<sup>9</sup> is not 109
 }
-_INVISIBLE = re.compile(
+_UNSEEN = re.compile(
     "[\0-\x08\x0e-\x1b\x7f\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f"
-    "\ufe00-\ufe0f\ufeff\U000e0000-\U000e01ef]+|\r\r?(?=\n)"
+    "\ufe00-\ufe0f\ufeff\U000e0000-\U000e01ef]"
 )
+_INVISIBLE = re.compile(f"{_UNSEEN.pattern}+|\r\r?(?=\n)")
+
+
+def may_hide(text: str) -> bool:
+    """False if none of the functions below has anything to edit."""
+    return "&" in text or "<" in text or "\r" in text or bool(_UNSEEN.search(text))
 
 
 def references(text: str) -> Iterator[Edit]:

@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spacy_cner.text.entity import Entity
-from spacy_cner.text.normalise import normalise
+from spacy_cner.text.normalise import fold, normalise
 from spacy_cner.text.windows import cut
 
 seeded = settings(derandomize=True, deadline=None)
@@ -13,6 +13,13 @@ seeded = settings(derandomize=True, deadline=None)
 def test_normalising_moves_no_offset(text):
     assert len(normalise(text)) == len(text)
     assert normalise(normalise(text)) == normalise(text)
+
+
+@seeded
+@given(st.text(st.characters(exclude_categories=()), min_size=1))
+def test_a_long_text_is_folded_as_its_characters_are(text):
+    for function in (fold, normalise):
+        assert function(text * 100) == "".join(map(function, text)) * 100
 
 
 def test_width_case_and_digits_are_folded_but_nothing_is_lengthened():

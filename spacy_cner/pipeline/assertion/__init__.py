@@ -7,6 +7,8 @@ and `backward.py` how far each reaches, and picks each entity's assertion. `list
 that, and `inner.py` gives them their assertions afterwards.
 """
 
+from functools import cache
+
 from spacy.language import Language
 from spacy.tokens import Doc
 
@@ -35,8 +37,10 @@ from spacy_cner.pipeline.sections.headings import HeadingFinder, sections_of
 from spacy_cner.pipeline.views import view_of
 from spacy_cner.text.label_names import usual_name
 
+_built_in_headings = cache(HeadingFinder)
 
-class Assertion(RuleComponent):
+
+class Assertion(RuleComponent[Cues]):
     """Sets `span._.assertion` to one of `ASSERTIONS`."""
 
     attribute = ASSERTION
@@ -53,14 +57,14 @@ class Assertion(RuleComponent):
         places = places_in_view(view, spans)
         # What `cner_sections` found and set wins, as it knows the user's own headings.
         if (headings := FOUND_HEADINGS.get(doc)) is None:
-            headings = self._headings(view.text)
+            headings = _built_in_headings()(view.text)
         name = SECTION.stored_name
         keys = [stored_under(name, span) for span in spans]
         sections = map(doc.user_data.get, keys, sections_of(places, headings), strict=True)
 
         names = {label: usual_name(doc.vocab.strings[label]) for label in set(spans.values())}
         entities = dict(zip(places, map(names.__getitem__, spans.values()), strict=True))
-        note = Note(view.text, entities, headings, self._cues)
+        note = Note(view.text, entities, headings, self._rules)
         found = assertions_of(note, entities, dict(zip(places, sections, strict=True)))
         ASSERTION.write(doc, spans, map(found.__getitem__, places))
         if marked.inner:
@@ -73,9 +77,8 @@ class Assertion(RuleComponent):
             write_inner(ASSERTION, doc, marked, inner_assertions(note, inner, found))
         return doc
 
-    def _compile(self, added: list[Entry]) -> None:
-        self._cues = Cues(added)
-        self._headings = HeadingFinder()
+    def _compile(self, added: list[Entry]) -> Cues:
+        return Cues(added)
 
     def _fault(self, entry: Entry) -> str | None:
         if role_of(entry) in ROLES:

@@ -63,8 +63,9 @@ class Cue(NamedTuple):
     acts: bool  # whether it can change an entity's assertion by itself
     is_barrier: bool  # whether it stops a later 史 from reaching further back
 
-    @classmethod
-    def with_roles(cls, roles: set[str]) -> Cue:
+    @staticmethod
+    @cache  # Thousands of phrases share a few sets of roles.
+    def with_roles(roles: frozenset[str]) -> Cue:
         def acting(*reaches: str) -> tuple[tuple[str, str], ...]:
             return tuple(pair for pair in product(_MARKED, reaches) if " ".join(pair) in roles)
 
@@ -74,7 +75,7 @@ class Cue(NamedTuple):
         is_barrier = acts or bool(
             ends & {"absent", "history", "possible", "family"} or roles & {"verb", "predicate"}
         )
-        return cls(frozenset(roles), forward, backward, ends, acts, is_barrier)
+        return Cue(roles, forward, backward, ends, acts, is_barrier)
 
 
 def role_of(entry: Entry) -> str:
@@ -128,7 +129,7 @@ class Cues:
 
         self.by_phrase = {}
         for phrase, own in roles.items():
-            cue = Cue.with_roles(own)
+            cue = Cue.with_roles(frozenset(own))
             if cue.acts or cue.ends or own.intersection(_WORD_ROLES):
                 self.by_phrase[phrase] = cue
         self.acting = {phrase for phrase, cue in self.by_phrase.items() if cue.acts}

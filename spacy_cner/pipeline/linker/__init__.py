@@ -66,7 +66,8 @@ class CodeLinker:
         return given(ranked, self.linker.threshold if self.threshold is None else self.threshold)
 
     def __call__(self, doc: Doc) -> Doc:
-        (doc,) = self.pipe([doc])
+        places = self._mentions(doc)
+        self._annotate(doc, places, iter(self.rank(list(places.values()))))
         return doc
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
@@ -74,22 +75,25 @@ class CodeLinker:
             mentions = [self._mentions(doc) for doc in batch]
             ranked = iter(self.rank([text for each in mentions for text in each.values()]))
             for doc, places in zip(batch, mentions, strict=True):
-                if places:
-                    self._annotate(doc, {place: self.choose(next(ranked)) for place in places})
+                self._annotate(doc, places, ranked)
                 yield doc
 
     def _links(self, label: str) -> bool:
         return label in self.entity_labels or usual_name(label) in self.entity_labels
 
     def _mentions(self, doc: Doc) -> dict[Offsets, str]:
-        spans = (s for s in chain(doc.ents, *doc.spans.values()) if self._links(s.label_))
-        if not (places := [(span.start_char, span.end_char) for span in spans]):
+        spans, strings = [*chain(doc.ents, *doc.spans.data.values())], doc.vocab.strings
+        ours = {label for label in {span.label for span in spans} if self._links(strings[label])}
+        if not ours:
             return {}
+        places = [(span.start_char, span.end_char) for span in spans if span.label in ours]
         view = view_of(doc)
         return {place: view.text[slice(*view.from_source(*place))] for place in places}
 
-    def _annotate(self, doc: Doc, codes: dict[Offsets, list[Code]]) -> None:
+    def _annotate(self, doc: Doc, places: Iterable[Offsets], ranked: Iterator[list[Code]]) -> None:
         """Replace whatever codes the spans had, so that one label never mixes two tables."""
+        if not (codes := {place: self.choose(next(ranked)) for place in places}):
+            return
         labels: dict[Offsets, dict[str, None]] = {place: {} for place in codes}
 
         def new_code(span: Span) -> int | None:

@@ -10,6 +10,7 @@ from spacy.tokens import Doc, Span
 from spacy_cner.pipeline.attributes import CONFIDENCE
 from spacy_cner.pipeline.ner.splitting import BEGIN, INSIDE, OUTSIDE, split_at, token_edges
 from spacy_cner.pipeline.nesting import labelled
+from spacy_cner.pipeline.tokenizer import text_of
 from spacy_cner.text.entity import NESTED_KEY, Entity
 
 
@@ -67,6 +68,8 @@ def _distinct(spans: list[Span], entities: Sequence[Entity]) -> tuple[list[Span]
 def _to_spans(doc: Doc, entities: Sequence[Entity], split_tokens: bool) -> list[Span]:
     if not entities:
         return []
+    if len(doc) == len(text_of(doc)):  # one token a character
+        return [Span(doc, entity.start, entity.end, entity.label) for entity in entities]
     starts = np.array([entity.start for entity in entities])
     ends = np.array([entity.end for entity in entities])
     token_starts, token_ends = token_edges(doc)
@@ -95,15 +98,14 @@ def _disjoint(spans: list[Span], taken: bytearray) -> list[Span]:
 
 def _add_to_ents(doc: Doc, spans: list[Span], overwrite: bool) -> None:
     iob: Any = doc.to_array([ENT_IOB])
-    taken = (iob == BEGIN) | (iob == INSIDE)
-    if taken.any():
+    if np.count_nonzero(iob) and (taken := (iob == BEGIN) | (iob == INSIDE)).any():
         if overwrite:
             _remove_overlapped(doc, spans)
             iob = doc.to_array([ENT_IOB])
         else:
             spans = _disjoint(spans, bytearray(taken.tobytes()))
     # As spaCy's own `ner` leaves them; a later `ner` or ruler is free to claim "outside" tokens.
-    if not iob.all():
+    if np.count_nonzero(iob) < len(iob):
         iob[iob == 0] = OUTSIDE
         doc.from_array([ENT_IOB], iob)
     doc.set_ents(spans, default="unmodified")

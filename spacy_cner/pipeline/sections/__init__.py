@@ -24,7 +24,7 @@ FOUND_HEADINGS: WeakKeyDictionary[Doc, list[Heading]] = WeakKeyDictionary()
 _OURS = {"source": "cner_sections"}
 
 
-class Sections(RuleComponent):
+class Sections(RuleComponent[HeadingFinder]):
     """Sets `doc.spans["sections"]`, and `span._.section` to the section an entity starts in."""
 
     attribute = SECTION
@@ -35,19 +35,19 @@ class Sections(RuleComponent):
 
     def __call__(self, doc: Doc) -> Doc:
         view = view_of(doc)
-        headings = FOUND_HEADINGS[doc] = self._finder(view.text)
+        headings = FOUND_HEADINGS[doc] = self._rules(view.text)
         spans = _section_spans(doc, view, headings)
         # Another component's group of this name stays. Ours loses its `attrs` in JSON.
         other = doc.spans.get("sections")
         is_ours = other is None or other.attrs == _OURS or list(other) == spans
         key = "sections" if is_ours else "cner_sections"
         doc.spans[key] = SpanGroup(doc, name=key, attrs=_OURS, spans=spans)
-        entities = entities_of(doc, self.span_groups).places
-        SECTION.write(doc, entities, sections_of(places_in_view(view, entities), headings))
+        if entities := entities_of(doc, self.span_groups).places:
+            SECTION.write(doc, entities, sections_of(places_in_view(view, entities), headings))
         return doc
 
-    def _compile(self, added: list[Entry]) -> None:
-        self._finder = HeadingFinder(added)
+    def _compile(self, added: list[Entry]) -> HeadingFinder:
+        return HeadingFinder(added)
 
     def _fault(self, entry: Entry) -> str | None:
         if not entry.key:

@@ -20,7 +20,7 @@ from spacy_cner.pipeline.rules import (
 )
 from spacy_cner.pipeline.values.finding_patterns import OWN_SIZE
 from spacy_cner.pipeline.values.keys import SPANS_KEY, VALUE_LABELS, Details
-from spacy_cner.pipeline.values.reading import add_new, reader_with
+from spacy_cner.pipeline.values.reading import NoteReader, add_new, reader_with
 from spacy_cner.pipeline.values.records import Mention, Role, Value
 from spacy_cner.pipeline.values.vocabulary import fault_of
 from spacy_cner.pipeline.views import view_of
@@ -38,7 +38,7 @@ DEFAULT_LABELS = {
 }
 
 
-class Values(PhraseComponent):
+class Values(PhraseComponent[NoteReader]):
     """Fills `doc.spans["values"]`, and sets `span._.details` on those spans and on entities."""
 
     attribute = DETAILS
@@ -58,8 +58,8 @@ class Values(PhraseComponent):
         """Add units, routes and frequencies from a file, or from `{"route oral": ["送服"]}`."""
         self._add(source)
 
-    def _compile(self, added: list[Entry]) -> None:
-        self._phrases = tuple(added)
+    def _compile(self, added: list[Entry]) -> NoteReader:
+        return reader_with(tuple(added))
 
     def _fault(self, entry: Entry) -> str | None:
         return fault_of(entry)
@@ -73,7 +73,7 @@ class Values(PhraseComponent):
 
     def _read(self, doc: Doc, entities: Entities) -> tuple[dict[Offsets, Mention], list[Value]]:
         mentions = self._mentions(doc, entities.outer, entities.outer)
-        return mentions, reader_with(self._phrases)(view_of(doc).text, list(mentions.values()))
+        return mentions, self._rules(view_of(doc).text, list(mentions.values()))
 
     def _mentions[Key](
         self, doc: Doc, labels: dict[Key, int], offsets: Iterable[Offsets]
@@ -103,11 +103,10 @@ class Values(PhraseComponent):
         families = defaultdict(list)
         for key, mention in mentions.items():
             families[entities.inner[key]].append(mention)
-        reader = reader_with(self._phrases)
         found = [
             value
             for place, family in families.items()
-            for value in reader.read_inner(view.text, family, outer.get(place))
+            for value in self._rules.read_inner(view.text, family, outer.get(place))
         ]
         for value in found:
             _complete({}, value, view)

@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections import deque
 from functools import lru_cache
 from operator import attrgetter
-from typing import Any
 
 from spacy_cner.pipeline.phrases import Entry
 from spacy_cner.pipeline.values import finding_patterns, order_patterns, scan_patterns
@@ -29,7 +28,6 @@ class NoteReader:
     """Reads results and orders from the end of their entity, and scans the text between them."""
 
     def __init__(self, added: tuple[Entry, ...]) -> None:
-        self._added = added
         vocabulary = Vocabulary(added)
         speller = Speller(vocabulary)
         self._spell = speller.spell
@@ -45,9 +43,6 @@ class NoteReader:
         self._drugs = Drugs(vocabulary, self._orders)
         self._dates = DateScopes(vocabulary)
         self._findings = Findings(vocabulary)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return reader_with, (self._added,)
 
     def __call__(self, text: str, mentions: list[Mention]) -> list[Value]:
         """Return the values of a clean view's text in order, and fill the mentions' details."""
