@@ -1,4 +1,4 @@
-"""Measure `spacy cner annotate` and its Spark counterpart, on Linux or macOS.
+"""Measure `spacy cner annotate`, on Linux or macOS. cores.py measures it on two cores.
 
     python benchmarks/archive.py MODEL NOTES.txt [--parts speed memory] [--notes 2000]
 
@@ -7,8 +7,6 @@ NOTES.txt has a note a line, and is repeated to reach each size. The parts:
 overhead  CPU time a note outside the pipeline, for each reader and writer; best of five
 speed     the command's speed on one core as a share of nlp.pipe's, by CPU time, less start-up
 memory    the peak resident memory of the command and its workers together, at two sizes
-cores     notes a second for the command on every core, by the clock
-spark     the same for a Spark local-cluster with one executor a core, Parquet to Parquet
 """
 
 import argparse
@@ -44,7 +42,6 @@ from spacy_cner.pipeline.loading import load
 INPUTS = ["jsonl", "lines", "stdin", "folder", "csv", "tsv", "xlsx", "parquet"]
 OUTPUTS = [extension[1:] for extension in WRITERS]
 PAIRS = [f"{name}:jsonl" for name in INPUTS] + [f"jsonl:{name}" for name in OUTPUTS[1:]]
-TARGET = 100_000_000 / 86_400  # Notes a second, for 100 million in a day.
 
 
 class Cost(NamedTuple):
@@ -166,42 +163,12 @@ class Bench:
                 peak = self.command(pair, count, self.options.cores).megabytes
                 print(f"  {pair:16}{count:9,} notes {peak:8,.0f} MB")
 
-    def cores(self) -> None:
-        count = self.options.throughput_notes
-        self.report_rate(count, self.command("parquet:parquet", count, self.options.cores).clock)
-
-    def spark(self) -> None:
-        import pyspark
-
-        from spacy_cner.annotate.spark import annotate_dataframe
-
-        count, cores = self.options.throughput_notes, self.options.cores
-        os.environ.update(
-            SPARK_LOCAL_IP="127.0.0.1",
-            SPARK_HOME=str(Path(pyspark.__file__).parent),
-            PYSPARK_PYTHON=sys.executable,
-        )
-        builder = pyspark.sql.SparkSession.builder.master(f"local-cluster[{cores},1,1024]")
-        with builder.config("spark.ui.enabled", "false").getOrCreate() as spark:
-            notes = spark.read.parquet(str(self.source("parquet", count))).repartition(2 * cores)
-            started = time.monotonic()
-            out = str(self.folder / "spark")
-            annotate_dataframe(notes, self.options.model).drop("text").write.parquet(out)
-            seconds = time.monotonic() - started
-            self.report_rate(spark.read.parquet(out).where("ents is not null").count(), seconds)
-
-    def report_rate(self, count: int, seconds: float) -> None:
-        rate, cores = count / seconds, self.options.cores
-        print(f"  {count:,} notes in {seconds:,.0f} s, model loading included")
-        print(f"  {rate:,.1f} notes a second on {cores} cores")
-        print(f"  Estimate for 100 million notes in a day: {TARGET / rate * cores:,.1f} cores")
-
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parts = ["overhead", "speed", "memory", "cores", "spark"]
+    parts = ["overhead", "speed", "memory"]
     add = parser.add_argument
     add("model")
     add("file", type=Path, metavar="NOTES.txt")
@@ -210,8 +177,7 @@ def main() -> None:
     add("--pairs", nargs="+", default=PAIRS, metavar="IN:OUT", help=f"for speed; default {PAIRS}")
     add("--sizes", nargs="+", type=int, default=[10_000, 100_000], help="for memory")
     add("--memory-pairs", nargs="+", default=["csv:jsonl"], metavar="IN:OUT")
-    add("--throughput-notes", type=int, default=20_000, help="for cores and spark")
-    add("--cores", type=int, default=os.process_cpu_count())
+    add("--cores", type=int, default=os.process_cpu_count(), help="for memory")
     options = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     with TemporaryDirectory() as folder, one_thread():

@@ -1,12 +1,10 @@
-"""How a pipeline scales with cores and text, and what it costs to load. Linux, two idle cores.
+"""How a pipeline scales with text, and what it costs to load. Linux only.
 
 python benchmarks/scaling.py training/ccks2019/lattice/model-best corpus/ccks2019
 """
 
 import argparse
 import resource
-import subprocess
-import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle, islice
@@ -21,10 +19,10 @@ def peak_megabytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-def seconds(nlp, texts, threads, **options):
+def seconds(nlp, texts, threads):
     torch.set_num_threads(threads)
     start = time.perf_counter()
-    sum(len(doc.ents) for doc in nlp.pipe(texts, **options))
+    sum(len(doc.ents) for doc in nlp.pipe(texts))
     return time.perf_counter() - start
 
 
@@ -34,34 +32,6 @@ def loading(model, notes):
     took = time.perf_counter() - start
     size = sum(path.stat().st_size for path in Path(model).rglob("*")) / 1e6
     return f"Loading {size:.1f} MB and annotating one note: {took:.2f} s after `import spacy`"
-
-
-def cores(model, notes):
-    nlp, notes = spacy.load(model), notes * 2
-    nlp(notes[0])
-
-    def apart():
-        """Half the time that two independent processes take: the most that this machine gives."""
-        other = get_context("fork").Process(target=seconds, args=(nlp, notes, 1))
-        start = time.perf_counter()
-        other.start()
-        seconds(nlp, notes, 1)
-        other.join()
-        return (time.perf_counter() - start) / 2
-
-    rounds = [[seconds(nlp, notes, 1), seconds(nlp, notes, 2), apart()] for _ in range(4)]
-    one, two, ceiling = map(min, zip(*rounds, strict=True))
-    forked = seconds(nlp, notes, 2, n_process=2, batch_size=50)
-    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
-        try:
-            crowded = seconds(nlp, notes, 2)
-        finally:
-            busy.kill()
-    return (
-        f"Two cores: {one / two:.2f}x one; n_process=2: {one / forked:.2f}x; "
-        f"independent processes: {one / ceiling:.2f}x; "
-        f"beside a busy process: {two / crowded:.2f} of two idle cores' speed"
-    )
 
 
 def one_document(model, text):
@@ -96,7 +66,7 @@ def count(model, notes):
 if __name__ == "__main__":
     from spacy_cner.corpus.docbin import read_docbin
 
-    parts = {f.__name__: f for f in (loading, cores, length, unpunctuated, count)}
+    parts = {f.__name__: f for f in (loading, length, unpunctuated, count)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("corpus", type=Path)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from spacy_cner.io.notes import Item, Note, Reject
 
 MAX_LENGTH = 1_000_000
-# About a second of work: little is lost when a run is killed, and hand-overs cost nothing.
+# Under a second of work: little is lost when a run is killed, and hand-overs cost nothing.
 BATCH_CHARACTERS = 50_000
 BATCH_NOTES = 500
 

@@ -2,7 +2,6 @@
 
 import errno
 import hashlib
-import os
 import sqlite3
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -66,8 +65,7 @@ def annotate_archive(
     items = (screen(item, max_length) for item in read_notes(source, columns))
     with _journal_of(output) as journal:
         tasks = _unfinished(batched(_counted(items, ids, writer, out)), settings, journal, output)
-        cores = processes or os.process_cpu_count() or 1
-        with closing(run_tasks(tasks, Job(model, tuple(linkers), writer), cores)) as batches:
+        with closing(run_tasks(tasks, Job(model, tuple(linkers), writer), processes)) as batches:
             for count, batch in enumerate(batches):
                 journal.add(batch)
                 if count == 0:

@@ -1,5 +1,6 @@
 """Annotating a Spark DataFrame."""
 
+import gc
 import shutil
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -95,6 +96,7 @@ def _pipeline(digest: str, shipped: Broadcast[bytes]) -> Language:
         with TemporaryDirectory() as folder, ZipFile(BytesIO(shipped.value)) as archive:
             archive.extractall(folder)
             _loaded[digest] = load(Path(folder))
+        gc.freeze()  # What is loaded stays, and Spark runs the cycle collector after every task.
     return _loaded[digest]
 
 

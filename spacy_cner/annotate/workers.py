@@ -4,11 +4,13 @@ Each worker has a pipe of its own, so the death of either side is an end of file
 The standard pools share one queue, and hang when a worker is killed while it writes to it.
 """
 
+import gc
 import multiprocessing
+import os
 import signal
 import sys
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import chain, islice
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
@@ -23,6 +25,9 @@ from spacy_cner.errors import CnerError
 from spacy_cner.io.notes import Item, Note, Reject
 from spacy_cner.network.threads import one_thread
 from spacy_cner.pipeline.loading import load
+
+# Workers must each import spaCy, which takes as long as annotating this many batches.
+_FEW_BATCHES = 8
 
 
 class Job(NamedTuple):
@@ -44,16 +49,21 @@ class Task(NamedTuple):
     items: list[Item]
 
 
-def run_tasks(tasks: Iterator[Task], job: Job, processes: int) -> Generator[Finished]:
-    """Yield batches as they finish, in any order. Closing the generator ends the workers."""
+def run_tasks(tasks: Iterator[Task], job: Job, processes: int | None) -> Generator[Finished]:
+    """Yield batches as they finish, in any order. Closing the generator ends the workers.
+
+    With no number of `processes`, each core gets one, but a few batches go to this one's threads.
+    """
+    workers = processes or os.process_cpu_count() or 1
     if sys.platform == "win32":
-        processes = min(processes, 61)  # Windows waits on no more handles at once.
-    first = list(islice(tasks, processes))
+        workers = min(workers, 61)  # Windows waits on no more handles at once.
+    few = 1 if processes else _FEW_BATCHES
+    first = list(islice(tasks, max(workers, few + 1)))
     tasks = chain(first, tasks)
-    if len(first) > 1:
-        yield from _run_on_workers(tasks, job, len(first))
+    if workers > 1 and len(first) > few:
+        yield from _run_on_workers(tasks, job, min(workers, len(first)))
     elif first:
-        with one_thread():
+        with one_thread() if processes else nullcontext():
             nlp = job.load()
             yield from (_run(task, nlp, job.writer) for task in tasks)
 
@@ -96,6 +106,7 @@ def _serve(pipe: Connection, job: Job) -> None:
     with suppress(EOFError, ConnectionError), one_thread():
         try:
             nlp = job.load()
+            gc.freeze()  # What is loaded stays, so the cycle collector need not scan it.
             pipe.send(None)
             while True:
                 pipe.send(_run(pipe.recv(), nlp, job.writer))

@@ -8,35 +8,24 @@ from typing import Annotated
 import typer
 
 from spacy_cner.annotate.batches import MAX_LENGTH
+from spacy_cner.cli import options
 from spacy_cner.cli.app import command
-from spacy_cner.cli.options import (
-    IdColumn,
-    Model,
-    NotesEncoding,
-    NotesFormat,
-    PatientColumn,
-    TextColumn,
-    notes_argument,
-)
+from spacy_cner.cli.options import say
 
 SOME_REJECTED = 3
 INTERRUPTED = 130
 
 
-def _distinct(names: list[str] | None) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(names or ()))
-
-
 @command("annotate")
 def annotate(
-    model: Model,
-    source: Annotated[Path, notes_argument("IN")],
+    model: options.Model,
+    source: Annotated[Path, options.notes_argument("IN")],
     out: Annotated[
         Path, typer.Argument(help="A .jsonl, .csv, .xlsx, .parquet, .spacy or .html file.")
     ],
-    id_column: IdColumn = None,
-    text: TextColumn = None,
-    patient: PatientColumn = None,
+    id_column: options.IdColumn = None,
+    text: options.TextColumn = None,
+    patient: options.PatientColumn = None,
     keep: Annotated[
         list[str] | None, typer.Option(help="A column to copy to the output. Repeatable.")
     ] = None,
@@ -56,8 +45,8 @@ def annotate(
         list[Path] | None,
         typer.Option(help="A folder from `spacy cner linker`, to give codes. Repeatable."),
     ] = None,
-    input_format: NotesFormat = None,
-    encoding: NotesEncoding = None,
+    input_format: options.NotesFormat = None,
+    encoding: options.NotesEncoding = None,
     processes: Annotated[
         int | None, typer.Option(min=1, help="Worker processes.", show_default="one a core")
     ] = None,
@@ -76,15 +65,7 @@ def annotate(
 
     from spacy_cner.annotate.fields import Fields
     from spacy_cner.annotate.run import annotate_archive
-    from spacy_cner.io.notes import Columns
-    from spacy_cner.io.rows import Source
 
-    def say(message: str) -> None:
-        tqdm.write(message, file=sys.stderr)
-
-    path = None if str(source) == "-" else source
-    notes = Source(path, input_format, encoding, notify=say)
-    columns = Columns(text or ("text",), id_column or ("id",), patient or (), _distinct(keep))
     started = time.monotonic()
     # A log file gets a line a minute.
     interval = 0.5 if sys.stderr.isatty() else 60
@@ -94,10 +75,10 @@ def annotate(
         ) as bar:
             summary = annotate_archive(
                 model,
-                notes,
+                options.source_of(source, input_format, encoding),
                 out,
-                columns=columns,
-                fields=Fields(spans, context, _distinct(attribute), outermost),
+                columns=options.columns_of(text, id_column, patient, keep),
+                fields=Fields(spans, context, options.distinct(attribute), outermost),
                 linkers=linker or (),
                 processes=processes,
                 max_length=max_length,

@@ -1,5 +1,7 @@
 """The `spacy cner` command group."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -57,6 +59,21 @@ def _unwinding_on_signals() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def _sparing_imports() -> Iterator[None]:
+    """Keep the cycle collector off spaCy's and torch's objects, which take it a while to scan.
+
+    Python scans them several times more as it exits.
+    """
+    atexit.unregister(gc.freeze)
+    atexit.register(gc.freeze)
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
+
+
 def command(name: str, **options: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Register a command whose input and file errors end in one message and exit status 1.
 
@@ -68,7 +85,7 @@ def command(name: str, **options: Any) -> Callable[[Callable[..., None]], Callab
         def run(*args: Any, **kwargs: Any) -> None:
             kwargs = {name: _unquoted(value) for name, value in kwargs.items()}
             try:
-                with _unwinding_on_signals(), private_as_inputs():
+                with _unwinding_on_signals(), private_as_inputs(), _sparing_imports():
                     for value in kwargs.values():
                         for path in value if isinstance(value, list) else [value]:
                             if isinstance(path, Path):

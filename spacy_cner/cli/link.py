@@ -1,6 +1,5 @@
 """The link command."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +7,7 @@ import typer
 
 from spacy_cner.cli.annotate import SOME_REJECTED
 from spacy_cner.cli.app import command
+from spacy_cner.cli.options import columns_of, path_of, say, source_of
 
 
 @command("link")
@@ -49,23 +49,16 @@ def link(
     from tqdm import tqdm
 
     from spacy_cner.annotate.link import link_column
-    from spacy_cner.io.notes import Columns
-    from spacy_cner.io.rows import Source
 
-    def say(message: str) -> None:
-        tqdm.write(message, file=sys.stderr)
-
-    path = None if str(source) == "-" else source
+    path = path_of(source)
     if not input_format and (path is None or path.suffix.lower() == ".txt"):
         input_format = "tsv" if text or id_column or keep else "lines"
     with tqdm(unit=" rows", disable=None, leave=False) as bar:
         done = link_column(
             linker,
-            Source(path, input_format, encoding, say),
+            source_of(source, input_format, encoding),
             out,
-            columns=Columns(
-                text or ("text",), id_column or ("id",), keep=(*dict.fromkeys(keep or ()),)
-            ),
+            columns=columns_of(text, id_column, keep=keep),
             threshold=threshold,
             runners_up=runners_up,
             overwrite=overwrite,

@@ -1,12 +1,12 @@
 """The linker command."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from spacy_cner.cli.app import command
+from spacy_cner.cli.options import say
 
 
 @command("linker")
@@ -47,9 +47,6 @@ def linker(
     from spacy_cner.linking.building import build_linker
     from spacy_cner.linking.published import table_path
     from spacy_cner.pipeline.linker.folders import check_target, save_linker
-
-    def say(message: str) -> None:
-        print(message, file=sys.stderr)
 
     check_target(out, overwrite=overwrite)
     built = build_linker(

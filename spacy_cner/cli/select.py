@@ -1,23 +1,14 @@
 """The select command."""
 
-import sys
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from spacy_cner.cli import options
 from spacy_cner.cli.app import command
 from spacy_cner.cli.convert import LabelledOut, check_output, print_counts
-from spacy_cner.cli.options import (
-    IdColumn,
-    Model,
-    NotesEncoding,
-    NotesFormat,
-    PatientColumn,
-    TextColumn,
-    notes_argument,
-)
 from spacy_cner.errors import CnerError
 from spacy_cner.io.paths import is_dir, readable
 
@@ -26,19 +17,19 @@ SAMPLE, SAMPLE_PER_NOTE = 5_000, 10
 
 @command("select")
 def select(
-    model: Model,
-    source: Annotated[Path, notes_argument("NOTES")],
+    model: options.Model,
+    source: Annotated[Path, options.notes_argument("NOTES")],
     out: LabelledOut,
     n: Annotated[int, typer.Option("--n", "-n", min=1, help="How many notes to choose.")] = 50,
     labelled: Annotated[
         list[Path] | None,
         typer.Option(help="A corpus folder or file whose notes to leave out. Repeatable."),
     ] = None,
-    id_column: IdColumn = None,
-    text: TextColumn = None,
-    patient: PatientColumn = None,
-    input_format: NotesFormat = None,
-    encoding: NotesEncoding = None,
+    id_column: options.IdColumn = None,
+    text: options.TextColumn = None,
+    patient: options.PatientColumn = None,
+    input_format: options.NotesFormat = None,
+    encoding: options.NotesEncoding = None,
     sample_size: Annotated[
         int | None,
         typer.Option(
@@ -64,15 +55,14 @@ def select(
     from spacy_cner.corpus.reading import labelled_texts
     from spacy_cner.corpus.tally import Tally, summarise
     from spacy_cner.corpus.writing import write_corpus
-    from spacy_cner.io.notes import Columns, read_notes
-    from spacy_cner.io.rows import Source
+    from spacy_cner.io.notes import read_notes
     from spacy_cner.pipeline.loading import load, locate
 
     def say(message: str) -> None:
         if "--id" not in message:  # Notes to label need no ids.
-            print(message, file=sys.stderr)
+            options.say(message)
 
-    path = None if str(source) == "-" else source
+    path = options.path_of(source)
     check_output(out, filter(None, [path, *(labelled or ())]), overwrite=overwrite)
     locate(model)
     size = sample_size or max(SAMPLE, SAMPLE_PER_NOTE * n)
@@ -80,8 +70,8 @@ def select(
         raise CnerError(f"--sample {size} is less than --n {n}.")
     tally = Tally(skip_invalid)
     done = [text for corpus in labelled or () for text in labelled_texts(corpus, tally)]
-    notes = Source(path, input_format, encoding, notify=say)
-    columns = Columns(text or ("text",), id_column or ("id",), patient or ())
+    notes = options.source_of(source, input_format, encoding, say)
+    columns = options.columns_of(text, id_column, patient)
     pool = sample(read_notes(notes, columns), size, max_length, done)
     tally.remark("Notes that are already labelled, left out", pool.labelled)
     tally.remark(f"Notes of more than {max_length:,} characters (--max-length)", pool.too_long)

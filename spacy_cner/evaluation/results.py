@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from spacy.language import Language
@@ -12,10 +13,13 @@ from spacy_cner.errors import CnerError
 from spacy_cner.evaluation.pairing import Match, match
 from spacy_cner.pipeline.attributes import CONFIDENCE
 from spacy_cner.pipeline.nesting import nested_ents
+from spacy_cner.pipeline.tokenizer import text_of
 from spacy_cner.text.entity import Entity
 
 # A corpus with no symptoms labels the body part within one: 腹 where a model may label 腹痛.
 OUTER, INNER = "SYMPTOM", "ANATOMY"
+# The factories whose components describe entities, and never change them.
+_DESCRIBERS = ("cner_sentences", "cner_sections", "cner_assertion", "cner_values", "cner_linker")
 
 
 class LeftOut(NamedTuple):
@@ -45,7 +49,10 @@ class Result:
 
 def predict(nlp: Language, records: Sequence[Record]) -> Iterator[list[Entity]]:
     """Each record's `doc.ents`, each followed by its inner entities, in character offsets."""
-    docs = iter(nlp.pipe(record.text for record in records))
+    # Only those at the end are left out, since the others may feed a host's component.
+    last_first = reversed(nlp.pipe_names)
+    unused = takewhile(lambda name: nlp.get_pipe_meta(name).factory in _DESCRIBERS, last_first)
+    docs = iter(nlp.pipe((record.text for record in records), disable=list(unused)))
     for record in records:
         try:
             doc = next(docs)
@@ -55,7 +62,7 @@ def predict(nlp: Language, records: Sequence[Record]) -> Iterator[list[Entity]]:
             # Its message may quote the patient's text.
             cause = f"the pipeline raised {type(error).__name__} on this record or one soon after"
             raise CnerError(f"{record.where}: {cause}.") from None
-        if doc.text != record.text:
+        if text_of(doc) != record.text:
             raise CnerError(
                 f"{record.where}: the pipeline changed the text, so offsets cannot match."
             )

@@ -9,6 +9,7 @@ from pathlib import Path
 import spacy
 from spacy.language import Language
 
+from spacy_cner.corpus.memory import no_cycle_collection
 from spacy_cner.errors import CnerError
 from spacy_cner.io.paths import is_file
 
@@ -34,6 +35,7 @@ def fingerprint(folder: Path) -> str:
     return digest.hexdigest()
 
 
+@no_cycle_collection()
 def load(model: str | Path, linkers: Sequence[str | Path] = ()) -> Language:
     """Load a pipeline and try it, so that a broken one fails once and not on every note.
 

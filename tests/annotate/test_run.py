@@ -183,6 +183,18 @@ def test_a_dead_worker_is_an_error(ruler, write_notes, tmp_path):
     assert not multiprocessing.active_children()
 
 
+def test_a_small_input_starts_no_workers_unless_asked(ruler, write_notes, tmp_path):
+    source, workers = Source(tmp_path / write_notes(NOTES)), []
+    summary = annotate_archive(
+        ruler,
+        source,
+        tmp_path / "out.csv",
+        progress=lambda count: workers.append(multiprocessing.active_children()),
+    )
+    assert summary.notes == len(NOTES)
+    assert len(workers) > 1 and not any(workers)
+
+
 def test_a_killed_run_continues_to_the_same_output(annotate, ruler, write_notes):
     data = Path(write_notes([("long", "胃" * 99), *NOTES])).read_bytes()
     options = ["--format", "jsonl", "--max-length", "50", "--processes", "2"]
