@@ -37,6 +37,7 @@ DEFAULT_MODEL = {
         "split_tokens": True,
         "overwrite_ents": False,
         "min_confidence": None,
+        "beyond_best": False,
         "match_dropout": 0.1,
         "cross_fit": True,
         "augment_layouts": 0.4,
@@ -55,6 +56,7 @@ def make_recogniser(
     split_tokens: bool,
     overwrite_ents: bool,
     min_confidence: float | None,
+    beyond_best: bool,
     match_dropout: float,
     cross_fit: bool,
     augment_layouts: float,
@@ -71,6 +73,7 @@ def make_recogniser(
         split_tokens=split_tokens,
         overwrite_ents=overwrite_ents,
         min_confidence=min_confidence,
+        beyond_best=beyond_best,
         learner=Learner(
             Objective(mixed_precision, adversarial),
             match_dropout,

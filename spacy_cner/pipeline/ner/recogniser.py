@@ -59,13 +59,14 @@ class Recogniser(TrainablePipe):
         split_tokens: bool,
         overwrite_ents: bool,
         min_confidence: float | None,
+        beyond_best: bool,
         learner: Learner,
         scorer: Callable | None,
     ) -> None:
         self.vocab, self.model, self.name, self.scorer = vocab, model, name, scorer
         self.spans_key, self.split_tokens = spans_key, split_tokens
         self.overwrite_ents, self.min_confidence = overwrite_ents, min_confidence
-        self.learner = learner
+        self.beyond_best, self.learner = beyond_best, learner
         self.cfg: dict[str, Any] = {"labels": [], "kinds": [], "pos": [], **_UNCALIBRATED}
         CONFIDENCE.register()
 
@@ -143,10 +144,9 @@ class Recogniser(TrainablePipe):
     def _stream(self, docs: Iterable[Doc]) -> Iterator[list[Entity]]:
         fitted, least = tuple(self.cfg["calibration"]), self.min_confidence
         if fitted == calibration.UNCALIBRATED:
-            least = 0.0
-        return self._infer(
-            docs, fitted, self.cfg["threshold"] if least is None else least, least is None
-        )
+            return self._infer(docs, fitted, 0.0, beyond_best=False)
+        least = self.cfg["threshold"] if least is None else least
+        return self._infer(docs, fitted, least, self.beyond_best)
 
     def _infer(
         self, docs: Iterable[Doc], fitted: Sequence[float], least: float, beyond_best: bool
@@ -229,7 +229,7 @@ class Recogniser(TrainablePipe):
         """
         references = list(references)
         answers = [{entity[:3] for entity in entities_of(doc)} for doc in references]
-        found = self._infer(references, calibration.UNCALIBRATED, 0.0, self.min_confidence is None)
+        found = self._infer(references, calibration.UNCALIBRATED, 0.0, self.beyond_best)
         pairs = [
             (entity.confidence, entity[:3] in gold)
             for gold, own in zip(answers, found, strict=True)
