@@ -21,6 +21,7 @@ class Settings(NamedTuple):
     final_epochs: int = 0
     teacher: str = ""
     teachers: int = 0
+    teach_from: int = 0
     starter_epochs: int = 0
     general_epochs: int = 0
     needs_vectors: bool = False

@@ -96,6 +96,10 @@ def distil(
     labelled = [model_text(record.text) for record in train]
     unlabelled = [text for text, _ in read_notes([], corpus)]
     limit = min(max(UNLABELLED_SHARE * sum(map(len, labelled)), FEWEST), MOST)
+    if sum(map(len, labelled)) < workflow.settings.teach_from:
+        path.unlink(missing_ok=True)
+        yield f"No teachers: they need {workflow.settings.teach_from:,} labelled characters to help"
+        return
     if not (windows := distillation.most_similar(labelled, unlabelled, limit)):
         path.unlink(missing_ok=True)
         yield "No teachers: the corpus has no unlabelled notes for them to label"

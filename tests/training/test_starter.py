@@ -47,7 +47,16 @@ def test_a_base_learns_new_characters_from_the_unlabelled_notes(cli, trained, tm
     cli("cner", "prepare", "ward", tmp_path, tmp_path / "corpus", "--no-thuocl")
     base = trained / "training/model-best"
     places = CONFIG, tmp_path / "corpus", tmp_path / "pretrained"
-    options = "--base", base, "--workflow.teachers", 1, "--training.max_steps", 10
+    options = (
+        "--base",
+        base,
+        "--workflow.teachers",
+        1,
+        "--workflow.teach_from",
+        0,
+        "--training.max_steps",
+        10,
+    )
     assert "adapted (trained) with 2 new characters" in cli("cner", "pretrain", *places, *options)
     assert "Teachers (trained)" in cli("cner", "teach", *places, *options)
     cli("cner", "train", *places, tmp_path / "out", *options)

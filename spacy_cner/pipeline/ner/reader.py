@@ -23,11 +23,13 @@ from spacy_cner.pipeline.views import set_view, view_of
 from spacy_cner.text.windows import cut
 
 _COLUMNS: list[int | str] = [ENT_IOB, ENT_TYPE, ENT_KB_ID, TAG, POS]
+# Any more, and a student learns a few labelled notes by heart.
+MOST_REPEATS = 8
 
 
 def repeats(labelled: int, soft: int) -> int:
-    """How often labelled windows come in one pass, so that they make about half of it."""
-    return max(1, round(soft / max(labelled, 1)))
+    """How often labelled windows come in one pass, so that they make up to half of it."""
+    return min(max(1, round(soft / max(labelled, 1))), MOST_REPEATS)
 
 
 def other_learners(nlp: Language) -> list[str]:
