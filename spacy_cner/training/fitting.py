@@ -27,6 +27,15 @@ def recogniser_alone(workflow: WorkflowConfig) -> WorkflowConfig:
     return workflow.overridden({"nlp.pipeline": ["ner"], "training.annotating_components": []})
 
 
+def at_share_of_rate(workflow: WorkflowConfig, share: float) -> WorkflowConfig:
+    """A schedule with no initial rate, or none at all, stays as it is."""
+    schedule = workflow.config["training"]["optimizer"]["learn_rate"]
+    if not (isinstance(schedule, dict) and "initial_rate" in schedule):
+        return workflow
+    rate = share * schedule["initial_rate"]
+    return workflow.overridden({"training.optimizer.learn_rate.initial_rate": rate})
+
+
 def count_steps(workflow: WorkflowConfig) -> float:
     """The updates in which training meets each labelled window `epochs` times, or more if a small
     corpus needs them.

@@ -11,11 +11,20 @@ from spacy_cner.corpus.prepared import read_about
 from spacy_cner.io.atomic import replacing_folder
 from spacy_cner.io.paths import exists
 from spacy_cner.training.config import WorkflowConfig
-from spacy_cner.training.fitting import fit, on_corpus, recogniser_alone
+from spacy_cner.training.fitting import (
+    at_share_of_rate,
+    count_steps,
+    fit,
+    on_corpus,
+    recogniser_alone,
+)
 from spacy_cner.training.pretraining import digests, stamp_of
 
 # Synthetic notes are multiplied as they are learned.
 SYNTHETIC = {"components.ner.augment_terms": 0.5}
+# After a first stage, a small corpus takes this share of the updates and of the rate.
+# With more, it forgets what the first stage taught.
+GENTLE = 0.6
 _QUICK = {"system.seed": 0, "workflow.min_steps": 0, "components.ner.adversarial": 0.0}
 
 
@@ -34,12 +43,15 @@ def _folder(workflow: WorkflowConfig, pretrained: Path) -> Path:
 
 
 def from_starter(workflow: WorkflowConfig, pretrained: Path) -> WorkflowConfig:
-    """`workflow`, set to go on from its first stage if the teach step made one."""
+    """`workflow`, which has its corpus, set to go on from its first stage if the teach step made one."""
     model = _folder(workflow, pretrained) / "model-last"
     if workflow.overrides.get("paths.base") or not (
         workflow.settings.starter_epochs and exists(model)
     ):
         return workflow
+    if count_steps(workflow) == (least := workflow.settings.min_steps):
+        fewer = {"workflow.min_steps": round(GENTLE * least)}
+        workflow = at_share_of_rate(workflow, GENTLE).overridden(fewer | workflow.overrides)
     return workflow.overridden({"initialize.components.ner.starter": model.as_posix()})
 
 

@@ -107,7 +107,7 @@ def distil(
     teacher = workflow.teacher
     if teacher.path != workflow.path and teacher.settings.starter_epochs:
         yield train_starter(teacher, starter, pretrained, gpu_id)
-    teacher = on_corpus(recogniser_alone(from_starter(teacher, pretrained)), corpus, pretrained)
+    teacher = from_starter(on_corpus(recogniser_alone(teacher), corpus, pretrained), pretrained)
 
     def label() -> tuple[dict, dict]:
         with TemporaryDirectory(prefix=".cner-", dir=pretrained) as scratch:

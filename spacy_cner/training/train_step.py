@@ -20,7 +20,7 @@ from spacy_cner.pipeline.loading import locate
 from spacy_cner.pipeline.ner.recogniser import recogniser_of
 from spacy_cner.pipeline.rules import PhraseComponent
 from spacy_cner.training.config import WorkflowConfig
-from spacy_cner.training.fitting import fit, on_corpus, recogniser_alone
+from spacy_cner.training.fitting import at_share_of_rate, fit, on_corpus, recogniser_alone
 from spacy_cner.training.meta import KEY, corpora_of, read_meta
 from spacy_cner.training.starter import SYNTHETIC, from_starter
 from spacy_cner.training.teaching import soft_labels_path, source_path
@@ -29,7 +29,7 @@ from spacy_cner.training.teaching import soft_labels_path, source_path
 FINAL_RATE = 0.4
 # With fewer dev entities, which evaluation scores best is luck, and the last one is kept.
 ENOUGH_TO_CHOOSE = 500
-_SOFT_LABELS, _RATE = "paths.taught", "training.optimizer.learn_rate.initial_rate"
+_SOFT_LABELS = "paths.taught"
 
 
 def train(
@@ -50,9 +50,9 @@ def train(
         workflow = workflow.overridden({"paths.transfer": source.as_posix()})
     elif about["synthetic"]:
         workflow = workflow.overridden(SYNTHETIC | workflow.overrides)
-    workflow = from_starter(workflow, pretrained)
     if settings.teachers and exists(path := soft_labels_path(workflow, pretrained)):
         workflow = workflow.overridden({_SOFT_LABELS: path.as_posix()})
+    workflow = from_starter(workflow, pretrained)
 
     with replacing_folder(out) as draft:
         fit(workflow, draft, gpu_id)
@@ -99,9 +99,7 @@ def _fit_on_dev_too(
         # The teachers never met a label of the dev set, so their soft labels deny it.
         kept = {k: v for k, v in workflow.overrides.items() if k != _SOFT_LABELS}
         workflow = WorkflowConfig(workflow.path, kept)
-    schedule = workflow.config["training"]["optimizer"]["learn_rate"]
-    if isinstance(schedule, dict) and "initial_rate" in schedule:
-        overrides[_RATE] = FINAL_RATE * schedule["initial_rate"]
+    workflow = at_share_of_rate(workflow, FINAL_RATE)
     print("A last fit on the training and dev sets. Its dev score is no measure.")
     fit(recogniser_alone(workflow).overridden(overrides), scratch, gpu_id, evaluations=1)
     fitted = {key: recogniser.cfg[key] for key in ("calibration", "threshold")}
