@@ -43,7 +43,7 @@ def _folder(workflow: WorkflowConfig, pretrained: Path) -> Path:
 
 
 def from_starter(workflow: WorkflowConfig, pretrained: Path) -> WorkflowConfig:
-    """`workflow`, which has its corpus, set to go on from its first stage if the teach step made one."""
+    """`workflow`, which has its corpus, set to go on from the first stage if there is one."""
     model = _folder(workflow, pretrained) / "model-last"
     if workflow.overrides.get("paths.base") or not (
         workflow.settings.starter_epochs and exists(model)
