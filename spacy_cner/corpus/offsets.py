@@ -83,6 +83,8 @@ def _end_shift(text: str, entity: Entity, mention: str | None, usual: int) -> in
         return 0 if fits and end <= len(text) else None
     # Try first the reading that makes the entity as long as its mention.
     likely = start + len(mention) - end
+    if likely in (0, 1) and mention and text.startswith(mention, start):
+        return likely
     for extra in (likely, 1 - likely) if likely in (0, 1) else (usual, 1 - usual):
         if start < end + extra <= len(text) and _same(text[start : end + extra], mention):
             return extra

@@ -74,7 +74,8 @@ class SpanAttribute:
 
     def read(self, doc: Doc, places: Iterable[Offsets]) -> list[Any]:
         """The values kept by offsets alone."""
-        data, plain, prefixed = doc.user_data, self.stored_name, f"cner_{self.name}"
+        data: dict[Any, Any] = doc.user_data
+        plain, prefixed = self.stored_name, f"cner_{self.name}"
         found = [
             data[key]
             if (key := (_EXTENSION, plain, start, end)) in data
@@ -85,7 +86,7 @@ class SpanAttribute:
 
     def write(self, doc: Doc, places: Iterable[Offsets], values: Iterable[Any]) -> None:
         name = self.stored_name
-        keys = [(_EXTENSION, name, start, end) for start, end in places]
+        keys: list[Any] = [(_EXTENSION, name, start, end) for start, end in places]
         doc.user_data.update(zip(keys, values, strict=True))
 
 
