@@ -1,4 +1,4 @@
-"""Whole pipelines, from string to doc.ents, on the same notes and one thread each.
+"""Pipelines, from string to doc.ents, on the same notes and one thread each.
 
     python benchmarks/speed.py training/ccks2019/lattice/model-best corpus/ccks2019
 
@@ -24,6 +24,9 @@ from spacy.training import Example
 from spacy_cner.corpus.docbin import read_docbin
 
 OURS, FAST = "spacy-cner lattice", "spacy-cner fast"
+# After a name of ours: with the rule components, and with every component. Else `ner` is alone.
+RULES, WHOLE = " + rules", " whole"
+LEFT_OUT = ["cner_sentences", "cner_sections", "cner_assertion", "cner_values", "drug_linker"]
 SPACY, CRFSUITE, BERT = "spaCy ner", "CRFsuite", "bert-base-chinese"
 
 
@@ -46,7 +49,10 @@ def load(system, model, corpus):
         return bert()
     if system == CRFSUITE:
         return crfsuite.load(corpus)
-    return spacy.load(crfsuite.WORK / "spacy/model-best" if system == SPACY else model)
+    if system == SPACY:
+        return spacy.load(crfsuite.WORK / "spacy/model-best")
+    first = 5 if system.endswith(WHOLE) else 4 if system.endswith(RULES) else 0
+    return spacy.load(model, exclude=LEFT_OUT[first:])
 
 
 def rate(which, texts, batch_size):
@@ -106,11 +112,12 @@ def main():
     }
     if CRFSUITE in args.peers:
         crfsuite.trained(args.corpus)
-    systems = [OURS, *([FAST] if args.fast else []), SPACY, *args.peers]
+    alone = [OURS, *([FAST] if args.fast else []), SPACY, *args.peers]
+    systems = [*alone, OURS + RULES, OURS + WHOLE, *([FAST + WHOLE] if args.fast else [])]
     pools = {system: ProcessPoolExecutor(1, get_context("spawn")) for system in systems}
 
     def ask(system, function, *arguments):
-        which = system, args.fast if system == FAST else args.model, args.corpus
+        which = system, args.fast if system.startswith(FAST) else args.model, args.corpus
         return pools[system].submit(function, which, *arguments).result()
 
     best = {}
@@ -123,10 +130,13 @@ def main():
         print(task)
         for system in systems:
             if speed := best.get((task, system)):
-                print(f"  {system:20}{speed:9,.0f} a second {speed / best[task, SPACY]:6.2f}x")
+                print(f"  {system:28}{speed:9,.0f} a second {speed / best[task, SPACY]:6.2f}x")
+
+    added = 1e6 / best["notes, nlp.pipe", OURS + RULES] - 1e6 / best["notes, nlp.pipe", OURS]
+    print(f"Sentences, sections, assertion and values add {added:.1f} microseconds a character")
 
     points = {}
-    for system in systems:
+    for system in alone:
         megabytes, f = pools[system].submit(peak_megabytes).result(), ask(system, accuracy, docbin)
         print(f"{system:20}peak {megabytes:,.0f} MB", f"F1 {f:.1f}" if f else "")
         points[system] = best["notes, nlp.pipe", system], f

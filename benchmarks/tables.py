@@ -1,10 +1,24 @@
-"""Rewrite the tables of docs/results.md, each under its marker, from benchmarks/scores."""
+"""Rewrite the tables of docs/, each under its marker, from benchmarks/scores."""
 
 import json
 import re
 from statistics import mean, stdev
 
-from runs import CCKS, FIRST, FOLDS, FOUR, PARTS, ROOT, RUNS, SECOND, TENTH
+from runs import (
+    CCKS,
+    COUNTS,
+    CURVE,
+    FIFTY,
+    FIRST,
+    FOLDS,
+    FOUR,
+    PARTS,
+    ROOT,
+    RUNS,
+    SECOND,
+    SHIPPED,
+    TENTH,
+)
 
 NOTE_TYPES = {
     "出院情况": "Discharge",
@@ -15,7 +29,8 @@ NOTE_TYPES = {
 
 
 def scores(corpus, system):
-    paths = (run.path for run in RUNS + FOLDS if (run.corpus, run.system) == (corpus, system))
+    runs = RUNS + FOLDS + FIFTY + CURVE
+    paths = (run.path for run in runs if (run.corpus, run.system) == (corpus, system))
     return [json.loads(path.read_text("utf-8")) for path in paths if path.exists()]
 
 
@@ -43,22 +58,35 @@ def published(*figures):
 
 
 def shipped():
-    yield "Corpus|System|Seeds|Test F1|P|R|Unseen recall|Dev F1|Calibration error|CPU minutes"
-    for corpus in (*CCKS, "cmedqaner"):
+    yield (
+        "Corpus|System|Seeds|Test F1|P|R|Unseen recall|Inner recall|Dev F1|Calibration error"
+        "|CPU minutes"
+    )
+    for corpus in (*SHIPPED, FIFTY[0].corpus):
         for system in ("lattice", "fast", "crfsuite"):
             if runs := scores(corpus, system):
                 name = "CRFsuite" if system == "crfsuite" else f"`{system}`"
-                rest = [percent(runs, key) for key in ("p", "r", "unseen", "dev")]
+                rest = [percent(runs, key) for key in ("p", "r", "unseen", "inner", "dev")]
                 ece = f"{mean(found):.3f}" if (found := values(runs, "ece")) else ""
                 yield [f"`{corpus}`", name, len(runs), f1(runs), *rest, ece, minutes(runs)]
 
 
 def labels():
     yield "Corpus|F1 of `lattice` by label"
-    for corpus in (*CCKS, "cmedqaner"):
+    for corpus in SHIPPED:
         if runs := scores(corpus, "lattice"):
             cells = (f"`{x}` {percent(runs, 'by_label', x)}" for x in runs[0]["by_label"])
             yield [f"`{corpus}`", ", ".join(cells)]
+
+
+def curve():
+    yield "Labelled notes|At random|Their characters|By `select`|Their characters"
+    for count in COUNTS:
+        row = [count]
+        for way in ("random", "select"):
+            runs = scores(f"ccks2019-{way}-{count}", "lattice")
+            row += f1(runs), "".join(f"{size:,}" for size in values(runs, "characters"))
+        yield row
 
 
 def parts():
@@ -113,7 +141,7 @@ def tenth():
 
 
 def filled(page):
-    for table in (shipped, labels, parts, first, second, types, tenth):
+    for table in (shipped, labels, curve, parts, first, second, types, tenth):
         header, *rows = table()
         names = header.split("|")
         lines = [f"| {' | '.join(map(str, row))} |\n" for row in (names, *rows)]
@@ -124,8 +152,8 @@ def filled(page):
 
 
 def write():
-    path = ROOT / "docs/results.md"
-    path.write_text(filled(path.read_text("utf-8")), "utf-8")
+    for path in (ROOT / "docs/results.md", ROOT / "docs/labelling.md"):
+        path.write_text(filled(path.read_text("utf-8")), "utf-8")
 
 
 if __name__ == "__main__":

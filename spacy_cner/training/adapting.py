@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from spacy_cner.architectures.pretrained import base_digest
+from spacy_cner.network.elmo import Elmo
 from spacy_cner.pipeline.ner.recogniser import Recogniser
 from spacy_cner.training.language_model import train_language_model
 
@@ -36,7 +37,7 @@ def adapt(
             state[f"{own}.index.keys"], order = torch.cat([keys, keys.new_tensor(new)]).sort()
             state[f"{own}.vectors"] = torch.cat([table[:1], torch.cat([table[1:], added])[order]])
             sizes[unit] = len(order)
-        elif hasattr(embedder, "bilm"):
+        elif isinstance(embedder, Elmo):
             settings = {"width": sizes["elmo_width"], "epochs": epochs, "seed": 0}
             weights, found = train_language_model(
                 windows, dev, **settings, start=embedder.bilm, rate_share=RATE_SHARE

@@ -110,7 +110,7 @@ def pretrain(
         text = windows
         if elmo.text == "general":
             text = distinct_windows(model_text(record.text) for record in general())
-        settings = {"width": elmo.width, "epochs": elmo.epochs, "seed": seed}
+        settings: dict[str, Any] = {"width": elmo.width, "epochs": elmo.epochs, "seed": seed}
         train_it = partial(train_language_model, text, dev, **settings)
         header, how = cached(folder / elmo.file, [text, dev, settings], train_it)
         yield f"Language model ({how}) on {sum(map(len, text)):,} characters{_perplexity(header)}"

@@ -15,9 +15,10 @@ _OPTIONS: dict[str, Any] = {
     "nogil": True,
     "error_model": "numpy",
     "fastmath": {"contract", "reassoc", "nsz"},
+    "no_cfunc_wrapper": True,
 }
 # For a function that only kernels call.
-inline = numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
+inline = numba.njit(forceinline=True, **_OPTIONS | {"no_cpython_wrapper": True})
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -27,6 +28,6 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     other files call, delete this folder's __pycache__.
     """
     try:
-        return numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+        return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:
-        return numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
+        return numba.njit(**_OPTIONS)(function)

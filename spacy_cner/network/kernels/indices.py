@@ -62,8 +62,8 @@ def covering(words: Ints, size: int, usages: int) -> tuple[Ints, Ints, Floats]:
             counts[row] += 1
             at += 1
     scales = np.empty(total, np.float32)
-    for at, row in enumerate(rows):
-        scales[at] = 1 / np.sqrt(counts[row])
+    for at in range(total):
+        scales[at] = 1 / np.sqrt(counts[rows[at]])
     return rows, keys, scales
 
 

@@ -6,23 +6,28 @@ register from one loop to the next. With this type a kernel does both itself. A 
 """
 
 import operator
+import os
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, codegen, config, types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba import extending
+from numba.core import cgutils, codegen, types
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from spacy_cner.network.kernels.compiling import Floats, inline
 
-FEATURES = set((config.CPU_FEATURES or codegen.get_host_cpu_features()).split(","))
+# Those that Numba compiles for.
+FEATURES = os.environ.get("NUMBA_CPU_FEATURES", codegen.get_host_cpu_features()).split(",")
 LANES = 16 if "+avx512f" in FEATURES else 8
 
 INT = ir.IntType(32)
 FLOATS, INTS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(INT, LANES)
 
 type Vector = Any
+# An intrinsic is called without its first parameter, which Numba's type hints do not know.
+intrinsic: Callable[[Callable], Any] = extending.intrinsic
 
 
 class _VectorType(types.Type):

@@ -8,7 +8,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic
 
 from spacy_cner.network.kernels.lanes import (
     FEATURES,
@@ -18,6 +17,7 @@ from spacy_cner.network.kernels.lanes import (
     VECTOR,
     address,
     call,
+    intrinsic,
     spread,
 )
 

@@ -23,6 +23,7 @@ from spacy_cner.architectures.pretrained import (
     read_pretrained,
 )
 from spacy_cner.architectures.shim import TaggerShim
+from spacy_cner.corpus.memory import no_cycle_collection
 from spacy_cner.errors import CnerError
 from spacy_cner.io.decoding import decode, read_bytes
 from spacy_cner.lexicon.added import Terms, user_entries
@@ -243,6 +244,7 @@ class Recogniser(TrainablePipe):
         cfg = json.dumps({"format": FORMAT, **self.cfg}).encode()
         return dict(zip(FILES, (cfg, self.lexicon.to_bytes(), self.shim.to_bytes()), strict=True))
 
+    @no_cycle_collection()
     def _restore(self, files: dict[str, bytes], folder: Path) -> Recogniser:
         cfg, lexicon, weights = ((files[name], str(folder / name)) for name in FILES)
         # Format 1 had neither kinds nor a threshold of its own.
