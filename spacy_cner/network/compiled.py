@@ -68,13 +68,13 @@ def compiled(
 
     tables = (embedders["bigrams"], embedders["chars"])
     matches = embedders["matches"].table() if "matches" in embedders else torch.zeros(0, 0)
-    emit = _array(torch.cat([crf.emit.weight[crf.shared] for crf in decoders]))
+    emit = _array(torch.cat([crf.emit.weight[crf.shared] for crf in decoders]).T)
     bias = _array(torch.cat([crf.emit.bias[crf.shared] for crf in decoders]))
     weights = (
         tuple((_array(table.index.keys), _array(table.vectors)) for table in tables),
         _elmo(embedders.get("elmo")),
         _array(matches),
         _lattice(encoders[0], sum(part.outputs for part in embedders.values())),
-        (pack_rounded(emit.T), bias[np.newaxis]),
+        (pack_rounded(emit), bias[np.newaxis]),
     )
     return lambda batch: tag_scores(batch.bigrams, batch.chars, batch.lengths, batch.words, weights)

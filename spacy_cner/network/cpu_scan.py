@@ -7,10 +7,10 @@ from torch import Tensor
 
 from spacy_cner.network.batch import Plan
 from spacy_cner.network.kernels.compiling import Floats, Ints
-from spacy_cner.network.kernels.matmul import pack
+from spacy_cner.network.kernels.matmul import pack, pack_rounded
 from spacy_cner.network.kernels.recurrence import backward, forward
 from spacy_cner.network.linear import rounded
-from spacy_cner.network.precision import halved
+from spacy_cner.network.precision import has_short_integers, is_mixed, tall_product
 
 
 def _arrays(*tensors: Tensor) -> tuple[Floats, ...]:
@@ -21,9 +21,10 @@ class _Scan(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, plan: Plan, *inputs: Tensor) -> Tensor:
         x_c, x_w, *weights = _arrays(*inputs)
-        state = forward(x_c, x_w, tuple(map(pack, weights)), tuple(plan), len(weights[0]), True)
+        ctx.mixed = is_mixed()
+        ctx.pack = pack_rounded if ctx.mixed and has_short_integers() else pack
+        state = forward(x_c, x_w, tuple(map(ctx.pack, weights)), tuple(plan), len(weights[0]), True)
         ctx.plan, ctx.shapes = plan, [x.shape for x in inputs[:2]]
-        ctx.mixed = torch.is_autocast_enabled("cpu")
         ctx.save_for_backward(*inputs[2:], *map(torch.from_numpy, state))
         return torch.from_numpy(state[0][:-1])
 
@@ -33,7 +34,7 @@ class _Scan(torch.autograd.Function):
         plan, h, c_w = ctx.plan, state[0], state[2]
         d_x_c, d_x_w, d_links = (h.new_empty(shape) for shape in (*ctx.shapes, c_w.shape))
         (d_h,) = _arrays(torch.cat([d_hidden, h[-1:]]))
-        transposed = tuple(map(pack, _arrays(w_c.T, w_w.T, w_l.T)))
+        transposed = tuple(map(ctx.pack, _arrays(w_c.T, w_w.T, w_l.T)))
         backward(d_h, transposed, tuple(plan), _arrays(*state), _arrays(d_x_c, d_x_w, d_links))
 
         def states(at: Ints, order: Ints) -> Tensor:
@@ -42,9 +43,7 @@ class _Scan(torch.autograd.Function):
             return h.index_select(0, torch.from_numpy(places))
 
         def product(inputs: Tensor, d_outputs: Tensor) -> Tensor:
-            if ctx.mixed:
-                return (halved(inputs).T @ halved(d_outputs)).float()
-            return inputs.T @ d_outputs
+            return tall_product(inputs, d_outputs) if ctx.mixed else inputs.T @ d_outputs
 
         d_w_c = product(states(plan.previous, plan.rows), d_x_c[:, : w_c.shape[1]])
         if not len(w_w):

@@ -11,14 +11,14 @@ import torch
 from torch import Tensor
 
 from spacy_cner.network.batch import Plan
-from spacy_cner.network.precision import mixed_precision
+from spacy_cner.network.precision import is_mixed, mixed_precision
 from spacy_cner.network.threads import thread_map
 
 
 class _SideBySide(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, sides: Sequence[tuple[Callable, Plan]], *inputs: Tensor) -> Tensor:
-        mixed = torch.is_autocast_enabled("cpu")
+        mixed = is_mixed()
 
         def run(side: tuple[Callable, Plan]) -> tuple[list[Tensor], Tensor]:
             leaves = [x.detach().requires_grad_(x.requires_grad) for x in inputs[:-1]]

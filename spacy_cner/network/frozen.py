@@ -16,7 +16,6 @@ class WindowCache:
         self.size = 0
 
     @torch.no_grad()
-    @torch.autocast("cpu", enabled=False)
     def __call__(self, compute: Callable[[Batch], Tensor], batch: Batch) -> Tensor:
         """`compute(batch)`, whose last dimension but one runs over the batch's characters."""
         fresh = {}

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import torch
 from torch import Tensor, nn
 
-from spacy_cner.network.precision import HalvedProduct
+from spacy_cner.network.precision import MixedProduct, is_mixed
 
 if TYPE_CHECKING:
     from spacy_cner.network.kernels.compiling import Floats
@@ -17,15 +17,15 @@ def rounded(weights: Tensor, *, transposed: bool = False) -> Packed:
     if (packed := vars(weights).get("rounded")) is None:
         from spacy_cner.network.kernels.matmul import pack_rounded
 
-        array = weights.detach().numpy()
-        packed = vars(weights)["rounded"] = pack_rounded(array.T if transposed else array)
+        array = (weights.T if transposed else weights).detach().contiguous().numpy()
+        packed = vars(weights)["rounded"] = pack_rounded(array)
     return packed
 
 
 class Linear(nn.Linear):
     def forward(self, x: Tensor) -> Tensor:
-        if x.is_cpu and torch.is_grad_enabled() and torch.is_autocast_enabled("cpu"):
-            return HalvedProduct.apply(x, self.weight, self.bias)
+        if x.is_cpu and torch.is_grad_enabled() and is_mixed():
+            return MixedProduct.apply(x, self.weight, self.bias)
         if torch.is_grad_enabled() or not x.is_cpu or x.dtype != torch.float32:
             return super().forward(x)
         from spacy_cner.network.kernels.matmul import affine

@@ -1,5 +1,11 @@
-"""Matrix products in bfloat16, which some CPUs do four times as fast as in single precision."""
+"""Training's matrix products in 16 bits, which most CPUs do two to four times as fast as in 32.
 
+They are in bfloat16 where the CPU has it. With AVX2 alone they are in the kernels' integers.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -9,6 +15,8 @@ from torch import Tensor
 # The library compiles, and keeps, code for each new shape. Padding leaves few shapes.
 ROWS = 128
 
+_state = threading.local()
+
 
 @cache
 def has_bfloat16() -> bool:
@@ -17,28 +25,72 @@ def has_bfloat16() -> bool:
     return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
 
 
-def mixed_precision(wanted: bool) -> torch.autocast:
-    return torch.autocast("cpu", torch.bfloat16, enabled=wanted and has_bfloat16())
+@cache
+def has_short_integers() -> bool:
+    """Where the kernels round to 8 bits, they are too coarse for gradients."""
+    from spacy_cner.network.kernels.lanes import FEATURES
+    from spacy_cner.network.kernels.tiles import BITS
+
+    return BITS == 16 and "+avx2" in FEATURES
 
 
-def halved(x: Tensor) -> Tensor:
-    """In bfloat16, with rows of zeros added."""
+@contextmanager
+def mixed_precision(wanted: bool) -> Iterator[None]:
+    """Within this, on this thread, layers that train on a CPU use the products here."""
+    before, _state.mixed = is_mixed(), wanted and (has_bfloat16() or has_short_integers())
+    try:
+        yield
+    finally:
+        _state.mixed = before
+
+
+def is_mixed() -> bool:
+    return getattr(_state, "mixed", False)
+
+
+def _halved(x: Tensor) -> Tensor:
+    """In bfloat16, with rows of zeros added. One that is in bfloat16 has them already."""
+    if x.dtype == torch.bfloat16:
+        return x
     out = x.new_empty((-(-len(x) // ROWS) * ROWS, x.shape[1]), dtype=torch.bfloat16)
     out[: len(x)], out[len(x) :] = x, 0
     return out
 
 
-class HalvedProduct(torch.autograd.Function):
+def _array(x: Tensor) -> Any:
+    return x.detach().contiguous().numpy()
+
+
+def _affine(x: Tensor, weights: Tensor, bias: Tensor | None) -> Tensor:
+    """x @ weights + bias."""
+    bias = torch.zeros(weights.shape[1]) if bias is None else bias
+    if has_bfloat16():
+        return torch.addmm(bias.bfloat16(), _halved(x), weights.bfloat16()).float()
+    from spacy_cner.network.kernels.matmul import affine, pack_rounded
+
+    return torch.from_numpy(affine(_array(x), pack_rounded(_array(weights)), _array(bias[None])))
+
+
+def tall_product(a: Tensor, b: Tensor) -> Tensor:
+    """a.T @ b."""
+    if has_bfloat16():
+        return (_halved(a).T @ _halved(b)).float()
+    from spacy_cner.network.kernels import matmul
+
+    return torch.from_numpy(matmul.tall_product(_array(a), _array(b)))
+
+
+class MixedProduct(torch.autograd.Function):
     """x @ weight.T + bias, from and to single precision."""
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        ctx.save_for_backward(short := halved(x), weights := weight.bfloat16())
-        return torch.nn.functional.linear(short, weights, bias)[: len(x)].float()
+        ctx.save_for_backward(short := _halved(x) if has_bfloat16() else x, weight)
+        return _affine(short, weight.T, bias)[: len(x)]
 
     @staticmethod
     def backward(ctx: Any, d_y: Tensor) -> tuple[Tensor | None, ...]:
-        (x, weight), d_short = ctx.saved_tensors, halved(d_y)
+        (x, weight), short = ctx.saved_tensors, _halved(d_y) if has_bfloat16() else d_y
         wanted = ctx.needs_input_grad
-        d_x = (d_short @ weight)[: len(d_y)].float() if wanted[0] else None
-        return d_x, (d_short.T @ x).float(), d_y.sum(0) if wanted[2] else None
+        d_x = _affine(short, weight, None)[: len(d_y)] if wanted[0] else None
+        return d_x, tall_product(x, short).T, d_y.sum(0) if wanted[2] else None

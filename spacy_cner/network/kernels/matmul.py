@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 
 from spacy_cner.network.kernels.compiling import Floats, Ints, inline, kernel
 from spacy_cner.network.kernels.lanes import LANES, aligned, filled, lane_max, larger, load, store
-from spacy_cner.network.kernels.tiles import BITS, OFFSET, PANEL, make_tile, store_rounded
+from spacy_cner.network.kernels.tiles import BITS, HEIGHT, OFFSET, PANEL, make_tile, store_rounded
 
 # Strips of PANEL columns, (strip, depth, PANEL): floats, or rounded weights in 32-bit lanes.
 Packed = NDArray[np.float32 | np.int32]
 
-_tile1, _tile2, _tile3, _tile4 = map(make_tile, (1, 2, 3, 4))
+_tile1, _tile2, _tile3, _tile4, _tile5 = map(make_tile, range(1, HEIGHT + 1))
 _IN_A_LANE = 32 // BITS
-_BLOCK = 32
+# Rows that are multiplied at once, and rows that a product of two tall matrices sums at once.
+_BLOCK, _TALL_BLOCK = 6 * HEIGHT, 256
 
 
 @inline
@@ -37,14 +38,27 @@ def pack(weights: Floats) -> Packed:
     return panels.reshape(count, depth, PANEL)
 
 
+@kernel
 def pack_rounded(weights: Floats) -> Packed:
-    weights = np.pad(weights, [(0, -len(weights) % _IN_A_LANE), (0, 0)])
-    depth, width = len(weights) // _IN_A_LANE, weights.shape[1]
-    steps = np.abs(weights).max(0, initial=1e-20) / _largest.py_func(depth)
-    integers = np.rint(weights / steps).astype(f"i{BITS // 8}")
-    lanes = integers.reshape(depth, _IN_A_LANE, width).transpose(0, 2, 1).copy().view("f")[..., 0]
-    starts = -OFFSET * integers.sum(0, dtype=np.int32)
-    return pack(np.vstack([lanes, starts.view("f"), steps])).view(np.int32)
+    depth, width = -(-len(weights) // _IN_A_LANE), weights.shape[1]
+    rows = np.zeros((depth + 2, width), np.float32)
+    lanes, steps, factors = rows.view(np.int32), rows[-1], np.empty(width, np.float32)
+    for j in range(0, width, LANES):
+        most = filled(1e-20)
+        for k in range(len(weights)):
+            x = load(weights, k, j, width - j)
+            most = larger(most, larger(x, 0 - x))
+        store(rows, depth + 1, j, width - j, most / _largest(depth))
+    for j in range(width):
+        factors[j] = 1 / steps[j]
+    for k in range(len(weights)):
+        source, target, starts = weights[k], lanes[k // _IN_A_LANE], lanes[depth]
+        shift = np.int32(k % _IN_A_LANE * BITS)
+        for j in range(width):
+            integer = np.int32(np.rint(source[j] * factors[j]))
+            target[j] |= np.int32(integer & np.int32(2**BITS - 1)) << shift
+            starts[j] -= np.int32(OFFSET) * integer
+    return pack(rows).view(np.int32)
 
 
 @inline
@@ -55,7 +69,8 @@ def scratch(height: int, packed: Packed) -> Floats:
 
 @inline
 def _round(a: Floats, rows: Ints, packed: Packed, out: Floats) -> None:
-    width, first, largest = a.shape[1], len(packed) * PANEL, _largest(packed.shape[1] - 2)
+    first, depth = len(packed) * PANEL, packed.shape[1] - 2
+    width, largest = min(a.shape[1], depth * _IN_A_LANE), _largest(depth)
     for i in range(len(rows)):
         most = filled(1e-20)
         for j in range(0, width, LANES):
@@ -69,13 +84,15 @@ def _round(a: Floats, rows: Ints, packed: Packed, out: Floats) -> None:
 
 @kernel
 def multiply(a: Floats, rows: Ints, packed: Packed, out: Floats) -> None:
-    """out[i] = a[rows[i]] @ weights. Against float weights, `a` may have columns to spare."""
+    """out[i] = a[rows[i]] @ weights. `a` may have columns to spare."""
     if isinstance(packed.flat[0], np.int32):
         _round(a, rows, packed, out)
     for p in range(len(packed)):
-        for top in range(0, len(rows), 4):
+        for top in range(0, len(rows), HEIGHT):
             left = len(rows) - top
-            if left >= 4:
+            if left >= 5:
+                _tile5(a, rows, packed, out, top, p)
+            elif left == 4:
                 _tile4(a, rows, packed, out, top, p)
             elif left == 3:
                 _tile3(a, rows, packed, out, top, p)
@@ -96,4 +113,24 @@ def affine(a: Floats, packed: Packed, bias: Floats) -> Floats:
             for j in range(0, width, LANES):
                 n = width - j
                 store(out, top + i, j, n, load(block, i, j, n) + load(bias, 0, j, n))
+    return out
+
+
+@kernel
+def tall_product(a: Floats, b: Floats) -> Floats:
+    """a.T @ b, with both rounded."""
+    out, zeros = (
+        np.zeros((a.shape[1], b.shape[1]), np.float32),
+        np.zeros((1, b.shape[1]), np.float32),
+    )
+    for top in range(0, len(a), _TALL_BLOCK):
+        rows = slice(top, top + _TALL_BLOCK)
+        columns = np.empty((a.shape[1], len(a[rows])), np.float32)
+        for j in range(len(columns)):
+            for k in range(columns.shape[1]):
+                columns[j, k] = a[top + k, j]
+        part = affine(columns, pack_rounded(b[rows]), zeros)
+        for i in range(len(out)):
+            for j in range(out.shape[1]):
+                out[i, j] += part[i, j]
     return out

@@ -21,8 +21,9 @@ from spacy_cner.network.kernels.lanes import (
     spread,
 )
 
-# A tile is up to 4 rows of VECTORS vectors, which fits the 32 (AVX-512) or 16 (AVX2) registers.
-VECTORS = 4 if LANES == 16 else 3
+# A tile is up to HEIGHT rows of VECTORS vectors. With the weights and the products on their way,
+# that fits the 32 (AVX-512) or 16 (AVX2) registers.
+HEIGHT, VECTORS = 5, 4 if LANES == 16 else 2
 PANEL = LANES * VECTORS
 BITS = 8 if ("+avx512vnni" if LANES == 16 else "+avxvnni") in FEATURES else 16
 # VNNI takes one side without a sign, so this is added to each input.

@@ -8,6 +8,7 @@ from spacy.util import fix_random_seed
 from thinc.api import SGD, Adam, RAdam
 
 from spacy_cner.errors import CnerError
+from spacy_cner.network import precision
 
 DATA = [
     ("患者因胃癌入院。", [(3, 5, "DISEASE")]),
@@ -167,9 +168,12 @@ def test_an_adversarial_input_adds_the_gradient_of_a_worse_case():
     assert (far - plain).norm() > plain.norm()
 
 
-def test_mixed_precision_gives_nearly_the_same_gradients(monkeypatch):
+@pytest.mark.parametrize("bfloat16", [True, False])
+def test_mixed_precision_gives_nearly_the_same_gradients(monkeypatch, bfloat16):
+    if not (bfloat16 or precision.has_short_integers()):
+        pytest.skip("this CPU's kernels have no 16-bit integers")
     # A CPU that lacks bfloat16 emulates it.
-    monkeypatch.setattr("spacy_cner.network.precision.has_bfloat16", lambda: True)
+    monkeypatch.setattr(precision, "has_bfloat16", lambda: bfloat16)
 
     def flat(mixed):
         nlp, examples = start(match_dropout=0.0, mixed_precision=mixed)
