@@ -1,4 +1,7 @@
-"""A lattice network's weights, laid out for the kernel that runs it whole on a CPU."""
+"""A lattice network's weights, laid out for the kernel that runs it whole on a CPU.
+
+What a layer makes of a character's own vector is worked out here, once for each character.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -6,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import linear
 
 from spacy_cner.lexicon.matching import USAGES
 from spacy_cner.network.batch import Batch
@@ -32,7 +36,10 @@ def _elmo(elmo: Any) -> tuple:
         (
             _array(elmo.bilm.index.keys),
             _array(model.vectors),
-            tuple((x.project.packed(), rounded(x.w_c)) for x in (model.lower, model.upper)),
+            _array(linear(model.vectors, model.lower.project.weight, model.lower.project.bias)),
+            rounded(model.lower.w_c),
+            model.upper.project.packed(),
+            rounded(model.upper.w_c),
             _array(elmo.shares()),
             projection.packed(),
         )
@@ -40,14 +47,24 @@ def _elmo(elmo: Any) -> tuple:
     )
 
 
-def _lattice(lattice: Any, inputs: int) -> tuple:
+def _direction(lstm: Any, chars: Tensor, first: int) -> tuple:
+    """The characters' vectors are the inputs from `first` on."""
+    weight, stop = lstm.project.weight.detach(), first + chars.shape[1]
+    return (
+        rounded(torch.cat([weight[:, :first], weight[:, stop:]], 1), transposed=True),
+        _array(linear(chars, weight[:, first:stop], lstm.project.bias)),
+        lstm.project_words.packed(),
+        tuple(map(rounded, (lstm.w_c, lstm.w_w, lstm.w_l))),
+    )
+
+
+def _lattice(lattice: Any, embedders: Mapping[str, Any]) -> tuple:
     usages = lattice.usages
     if usages is None:
         usages = torch.zeros(USAGES, lattice.vectors.shape[1])
-    directions = tuple(
-        (x.project.packed(), x.project_words.packed(), tuple(map(rounded, (x.w_c, x.w_w, x.w_l))))
-        for x in lattice.directions
-    )
+    chars, first = embedders["chars"].vectors, embedders["bigrams"].outputs
+    directions = tuple(_direction(lstm, chars, first) for lstm in lattice.directions)
+    inputs = sum(part.outputs for name, part in embedders.items() if name != "chars")
     tables = tuple(map(_array, (lattice.vectors, lattice.labels, usages)))
     return inputs, lattice.outputs // 2, tables, directions
 
@@ -64,17 +81,16 @@ def compiled(
     ):
         return None
     from spacy_cner.network.kernels.forward_pass import tag_scores
-    from spacy_cner.network.kernels.matmul import pack_rounded
 
-    tables = (embedders["bigrams"], embedders["chars"])
+    chars, bigrams = embedders["chars"], embedders["bigrams"]
     matches = embedders["matches"].table() if "matches" in embedders else torch.zeros(0, 0)
-    emit = _array(torch.cat([crf.emit.weight[crf.shared] for crf in decoders]).T)
+    emit = torch.cat([crf.emit.weight[crf.shared] for crf in decoders])
     bias = _array(torch.cat([crf.emit.bias[crf.shared] for crf in decoders]))
     weights = (
-        tuple((_array(table.index.keys), _array(table.vectors)) for table in tables),
+        tuple(map(_array, (chars.index.keys, bigrams.index.keys, bigrams.vectors))),
         _elmo(embedders.get("elmo")),
         _array(matches),
-        _lattice(encoders[0], sum(part.outputs for part in embedders.values())),
-        (pack_rounded(emit), bias[np.newaxis]),
+        _lattice(encoders[0], embedders),
+        (rounded(emit, transposed=True), bias[np.newaxis]),
     )
     return lambda batch: tag_scores(batch.bigrams, batch.chars, batch.lengths, batch.words, weights)

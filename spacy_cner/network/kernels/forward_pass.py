@@ -9,7 +9,7 @@ import numpy as np
 from spacy_cner.network.kernels.compiling import Floats, Ints, inline, kernel
 from spacy_cner.network.kernels.indices import covering, rows_of, walk
 from spacy_cner.network.kernels.lanes import LANES, filled, lane_sum, load, store
-from spacy_cner.network.kernels.matmul import affine
+from spacy_cner.network.kernels.matmul import Packed, affine, product_plus
 from spacy_cner.network.kernels.recurrence import forward
 
 # The characters of the windows that go through together. More would not stay in the cache.
@@ -50,41 +50,41 @@ def _add_normalised(out: Floats, layer: Floats, share: float) -> None:
 
 
 @kernel
+def _taken(table: Floats, rows: Ints) -> Floats:
+    out = np.zeros((len(rows), table.shape[1]), np.float32)
+    _add_rows(out, 0, table, rows)
+    return out
+
+
+@kernel
+def _lstm(x: Floats, w_c: Packed, plan: tuple[Ints, ...]) -> Floats:
+    return forward(x, x, (w_c, w_c, w_c), plan, x.shape[1] // 4, np.bool_(False))[0][:-1]
+
+
+@kernel
 def _elmo(chars: Ints, plan: tuple[Ints, ...], weights: tuple) -> Floats:
     """One direction of (14) and (15)."""
-    keys, vectors, layers, shares, projection = weights
-    size, width = len(chars), vectors.shape[1]
-    layer, mixed = np.zeros((size, width), np.float32), np.zeros((size, width), np.float32)
-    _add_rows(layer, 0, vectors, rows_of(keys, chars))
-    _add_normalised(mixed, layer, shares[0])
-    for depth, (project, w_c) in enumerate(layers):
-        x = affine(layer, *project)
-        below, layer = layer, forward(x, x, (w_c, w_c, w_c), plan, width, np.bool_(False))[0][:-1]
-        if depth:
-            _add_rows(layer, 0, below, np.arange(size))
-        _add_normalised(mixed, layer, shares[depth + 1])
+    keys, vectors, projected, w_lower, project, w_upper, shares, projection = weights
+    rows = rows_of(keys, chars)
+    lower = _lstm(_taken(projected, rows), w_lower, plan)
+    upper = _lstm(affine(lower, *project), w_upper, plan)
+    _add_rows(upper, 0, lower, np.arange(len(rows)))
+    mixed = np.zeros_like(lower)
+    for depth, layer in enumerate((_taken(vectors, rows), lower, upper)):
+        _add_normalised(mixed, layer, shares[depth])
     return affine(mixed, *projection)
 
 
 @inline
-def _scores(
-    units: tuple[Ints, ...],
-    lengths: Ints,
-    words: Ints,
-    tables: tuple,
-    elmo: tuple,
-    matches: Floats,
-    lattice: tuple,
-    emit: tuple,
-) -> Floats:
+def _scores(bigrams: Ints, chars: Ints, lengths: Ints, words: Ints, weights: tuple) -> Floats:
+    (char_keys, bigram_keys, bigram_vectors), elmo, matches, lattice, emit = weights
     inputs, width, word_tables, directions = lattice
-    size, in_order = len(units[0]), np.arange(len(units[0]))
-    x, column = np.zeros((size, inputs), np.float32), 0
-    for index, (keys, vectors) in enumerate(tables):
-        column = _add_rows(x, column, vectors, rows_of(keys, units[index]))
+    size, in_order = len(chars), np.arange(len(chars))
+    x = np.zeros((size, inputs), np.float32)
+    column = _add_rows(x, 0, bigram_vectors, rows_of(bigram_keys, bigrams))
     for index in range(2 if column + matches.shape[1] < inputs else 0):
         plan = walk(lengths, words[:0], index == 1)
-        column = _add_rows(x, column, _elmo(units[1], plan, elmo[index]), in_order)
+        column = _add_rows(x, column, _elmo(chars, plan, elmo[index]), in_order)
     rows, keys, scales = covering(words, size, len(word_tables[2]))
     for at, row in enumerate(rows):
         _add_row(x, row, column, matches, keys[at], scales[at])
@@ -93,12 +93,11 @@ def _scores(
     for index, table in enumerate(word_tables):
         for m in range(len(words)):
             _add_row(x_words, m, 0, table, words[m, 2 + index], 1)
-    h = np.zeros((size, 2 * width), np.float32)
-    for index, (project, project_words, recurrent) in enumerate(directions):
-        x_c, x_w = affine(x, *project), affine(x_words, *project_words)
-        states = forward(
-            x_c, x_w, recurrent, walk(lengths, words, index == 1), width, np.bool_(False)
-        )
+    h, char_rows = np.zeros((size, 2 * width), np.float32), rows_of(char_keys, chars)
+    for index, (project, by_char, project_words, recurrent) in enumerate(directions):
+        x_c, x_w = product_plus(x, project, by_char, char_rows), affine(x_words, *project_words)
+        plan = walk(lengths, words, index == 1)
+        states = forward(x_c, x_w, recurrent, plan, width, np.bool_(False))
         _add_rows(h, index * width, states[0], in_order)
     return affine(h, *emit)
 
@@ -116,10 +115,10 @@ def tag_scores(bigrams: Ints, chars: Ints, lengths: Ints, words: Ints, weights: 
             window, end = window + 1, end + lengths[window]
         while word < len(words) and words[word, 0] < end:
             word += 1
-        own, units = words[first_word:word].copy(), (bigrams[start:end], chars[start:end])
+        own, part = words[first_word:word].copy(), slice(start, end)
         for m in range(len(own)):
             own[m, 0], own[m, 1] = own[m, 0] - start, own[m, 1] - start
-        found = _scores(units, lengths[first_window:window], own, *weights)
+        found = _scores(bigrams[part], chars[part], lengths[first_window:window], own, weights)
         for row in range(end - start):
             for j in range(0, found.shape[1], LANES):
                 n = found.shape[1] - j

@@ -103,17 +103,24 @@ def multiply(a: Floats, rows: Ints, packed: Packed, out: Floats) -> None:
 
 
 @kernel
-def affine(a: Floats, packed: Packed, bias: Floats) -> Floats:
-    """a @ weights + bias, of which the last is one row."""
-    block, rows, width = scratch(_BLOCK, packed), np.arange(len(a)), bias.shape[1]
+def product_plus(a: Floats, packed: Packed, table: Floats, added: Ints) -> Floats:
+    """a @ weights + table[added]."""
+    block, rows, width = scratch(_BLOCK, packed), np.arange(len(a)), table.shape[1]
     out = np.empty((len(a), width), np.float32)
     for top in range(0, len(a), _BLOCK):
         multiply(a, rows[top : top + _BLOCK], packed, block)
         for i in range(min(_BLOCK, len(a) - top)):
+            row = added[top + i]
             for j in range(0, width, LANES):
                 n = width - j
-                store(out, top + i, j, n, load(block, i, j, n) + load(bias, 0, j, n))
+                store(out, top + i, j, n, load(block, i, j, n) + load(table, row, j, n))
     return out
+
+
+@kernel
+def affine(a: Floats, packed: Packed, bias: Floats) -> Floats:
+    """a @ weights + bias, of which the last is one row."""
+    return product_plus(a, packed, bias, np.zeros(len(a), np.int64))
 
 
 @kernel
