@@ -8,6 +8,7 @@ from torch import Tensor
 
 from spacy_cner.architectures.pretrained import base_digest
 from spacy_cner.network.elmo import Elmo
+from spacy_cner.network.embed import Table
 from spacy_cner.pipeline.ner.recogniser import Recogniser
 from spacy_cner.training.language_model import train_language_model
 
@@ -26,9 +27,8 @@ def adapt(
     network, (tables, about) = base.shim.network, vectors
     state, sizes = {k: v.cpu() for k, v in network.state_dict().items()}, dict(network.sizes)
     header: dict[str, Any] = {"sizes": sizes, "base": base_digest(base.shim), "words": {}}
-    for name, embedder in network.embedders.items():
-        own, unit = f"embedders.{name}", getattr(embedder, "name", None)
-        if name == unit in ("chars", "bigrams"):
+    for own, embedder in network.named_modules():
+        if isinstance(embedder, Table) and (unit := embedder.name) in ("chars", "bigrams"):
             keys, table = state[f"{own}.index.keys"], state[f"{own}.vectors"]
             rows = {key: row for row, key in enumerate(keys.tolist(), 1)}
             new, added = _new_rows(

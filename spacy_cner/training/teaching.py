@@ -104,7 +104,7 @@ def distil(
         path.unlink(missing_ok=True)
         yield "No teachers: the corpus has no unlabelled notes for them to label"
         return
-    teacher = workflow.teacher
+    teacher = workflow.teacher.overridden({"system.seed": 0})
     if teacher.path != workflow.path and teacher.settings.starter_epochs:
         yield train_starter(teacher, starter, pretrained, gpu_id)
     teacher = from_starter(on_corpus(recogniser_alone(teacher), corpus, pretrained), pretrained)

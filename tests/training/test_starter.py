@@ -30,12 +30,14 @@ def test_the_starters_knowledge_comes_under_the_corpus_own_labels(cli, make_corp
     cli("cner", "pretrain", *places, *first)
     assert "First stage (trained)" in cli("cner", "teach", *places, *first)
     assert "First stage (kept" in cli("cner", "teach", *places, *first)
-    cli("cner", "train", *places, tmp_path / "out", "--training.max_steps", 1, *QUICK)
+    cli("cner", "train", *places, tmp_path / "out", "--training.max_steps", 1, *QUICK[:2])
 
     nlp = spacy.load(tmp_path / "out/model-best")
     assert nlp.get_pipe("ner").labels == ("病", "药")
     assert found(nlp, "肝炎伴腹痛，停甲乙丙。") == [("肝炎", "病"), ("甲乙丙", "药")]
-    assert not nlp.get_pipe("ner").lexicon.seen("甲乙丙")
+    lexicon = nlp.get_pipe("ner").lexicon
+    assert (lexicon.labels["阿司匹林"], lexicon.labels["甲乙丙"]) == ("药", "药")
+    assert not lexicon.seen("甲乙丙")
     cli("cner", "teach", *places, *QUICK)
     assert not list(tmp_path.glob("pretrained/starter-*"))
 

@@ -69,8 +69,15 @@ class Initialiser:
     def from_base(self, base: Recogniser, folder: Path | None) -> Start:
         """Keep the base's labels and lexicon, and its weights as pretraining adapted them."""
         entries = adapted_entries(folder, base.shim) if folder else []
+        # A kind of clinical term keeps the label that it has there.
+        given = {e.term: e.label for e in base.lexicon.entries if e.source == "clinical"}
+        votes = [(e.label, given.get(e.term)) for e in clinical_entries()]
         start, _ = self._start(
-            self.labels(base.labels), entries, base.lexicon, parts_of_speech=base.cfg["pos"]
+            self.labels(base.labels),
+            entries,
+            base.lexicon,
+            votes=[vote for vote in votes if vote[1] in base.labels],
+            parts_of_speech=base.cfg["pos"],
         )
         self._inherit(base, start, {})
         return start

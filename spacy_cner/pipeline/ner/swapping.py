@@ -60,6 +60,6 @@ class Swaps:
 def _terms_by_label(matcher: Matcher) -> dict[int, list[str]]:
     terms = defaultdict(list)
     for entry in matcher.lexicon.entries:
-        if entry.label in matcher.labels and "0" not in entry.term[:1]:
+        if entry.label in matcher.labels:
             terms[matcher.labels.index(entry.label)].append(entry.term)
     return dict(terms)
