@@ -1,6 +1,5 @@
 """The `spacy cner` command group."""
 
-import atexit
 import gc
 import io
 import signal
@@ -61,12 +60,7 @@ def _unwinding_on_signals() -> Iterator[None]:
 
 @contextmanager
 def _sparing_imports() -> Iterator[None]:
-    """Keep the cycle collector off spaCy's and torch's objects, which take it a while to scan.
-
-    Python scans them several times more as it exits.
-    """
-    atexit.unregister(gc.freeze)
-    atexit.register(gc.freeze)
+    """Keep the cycle collector off spaCy's and torch's objects, which take it a while to scan."""
     gc.freeze()
     try:
         yield
