@@ -25,6 +25,9 @@ SYNTHETIC = {"components.ner.augment_terms": 0.5}
 # After a first stage, a small corpus takes this share of the updates and of the rate.
 # With more, it forgets what the first stage taught.
 GENTLE = 0.6
+# The starter itself gains nothing from more epochs. Its dev set is synthetic too, so the threshold
+# fitted there is too low for real notes.
+STARTER = SYNTHETIC | {"workflow.epochs": 6, "components.ner.min_confidence": 0.6}
 _QUICK = {"system.seed": 0, "workflow.min_steps": 0, "components.ner.adversarial": 0.0}
 
 

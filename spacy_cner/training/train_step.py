@@ -22,7 +22,7 @@ from spacy_cner.pipeline.rules import PhraseComponent
 from spacy_cner.training.config import WorkflowConfig
 from spacy_cner.training.fitting import at_share_of_rate, fit, on_corpus, recogniser_alone
 from spacy_cner.training.meta import KEY, corpora_of, read_meta
-from spacy_cner.training.starter import SYNTHETIC, from_starter
+from spacy_cner.training.starter import STARTER, from_starter
 from spacy_cner.training.teaching import soft_labels_path, source_path
 
 # The last fit starts from trained weights, at this share of the config's rate.
@@ -49,7 +49,7 @@ def train(
         source = source_path(workflow, pretrained) / "model-best"
         workflow = workflow.overridden({"paths.transfer": source.as_posix()})
     elif about["synthetic"]:
-        workflow = workflow.overridden(SYNTHETIC | workflow.overrides)
+        workflow = workflow.overridden(STARTER | workflow.overrides)
     if settings.teachers and exists(path := soft_labels_path(workflow, pretrained)):
         workflow = workflow.overridden({_SOFT_LABELS: path.as_posix()})
     workflow = from_starter(workflow, pretrained)
