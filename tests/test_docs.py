@@ -39,5 +39,6 @@ def test_the_tables_of_results_are_those_of_the_score_files(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
     import tables
 
-    page = (ROOT / "docs/results.md").read_text("utf-8")
-    assert page.count("<!-- benchmarks/tables.py") == 7 and tables.filled(page) == page
+    for name, count in (("results", 7), ("labelling", 1)):
+        page = (ROOT / f"docs/{name}.md").read_text("utf-8")
+        assert page.count("<!-- benchmarks/tables.py") == count and tables.filled(page) == page
