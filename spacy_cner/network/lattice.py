@@ -5,6 +5,7 @@ Equation numbers are those of Li et al. (2020), the ELMo-lattice paper; see docs
 
 from collections.abc import Mapping
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -35,37 +36,41 @@ def scan(x_c: Tensor, x_w: Tensor, w_c: Tensor, w_w: Tensor, w_l: Tensor, plan: 
 def scan_in_torch(
     x_c: Tensor, x_w: Tensor, w_c: Tensor, w_w: Tensor, w_l: Tensor, plan: Plan
 ) -> Tensor:
-    """The definition of `scan`, for any device and precision."""
-    width = len(w_c)
-    steps, rows, previous, arrivals, words, sources = (
-        torch.as_tensor(array, device=x_c.device) for array in plan
+    """The definition of `scan`, for any device and precision.
+
+    Every size comes from the plan, so that no step waits for a GPU to answer.
+    """
+    width, sizes, arriving = len(w_c), np.diff(plan.steps), np.diff(plan.arrivals)
+    # Each visit's place in its step. A word's slot is the place of the visit that ends it.
+    places = np.arange(len(x_c)) - plan.steps[:-1].repeat(sizes)
+    by_visit = plan.rows, plan.previous, arriving[:, None] > 0
+    by_word = plan.words, plan.sources, plan.rows.repeat(arriving), places.repeat(arriving)
+    rows, previous, reached, words, sources, ends, slots = (
+        torch.as_tensor(array, device=x_c.device) for array in (*by_visit, *by_word)
     )
-    sizes = steps.diff().tolist()
-    word_sizes = arrivals[steps].diff().tolist()
-    slots = torch.cat([torch.arange(size, device=x_c.device) for size in sizes])
     per_step = zip(
-        *(part.split(sizes) for part in (x_c[rows], rows, previous)),
+        *(x.split(sizes.tolist()) for x in (x_c[rows, : 4 * width], rows, previous, reached)),
         *(
-            part.split(word_sizes)
-            for part in (x_w.to(x_c)[words], sources, slots.repeat_interleave(arrivals.diff()))
+            x.split(np.diff(plan.arrivals[plan.steps]).tolist())
+            for x in (x_w.to(x_c)[words], x_c[ends, 4 * width :], sources, slots)
         ),
         strict=True,
     )
     h, c = (x_c.new_zeros(len(x_c) + 1, width) for _ in range(2))
-    for x, here, before, x_word, begin, slot in per_step:
-        gates = x[:, : 4 * width] + h[before] @ w_c
-        i, f, o = gates[:, : 3 * width].sigmoid().chunk(3, 1)  # (3), (1), (2)
-        candidate = gates[:, 3 * width :].tanh()  # (4)
-        cell = f * c[before] + i * candidate  # (5)
+    for x, here, before, has_words, x_word, x_link, begin, slot in per_step:
+        gates, candidate = x.addmm(h.index_select(0, before), w_c).split(3 * width, 1)
+        i, f, o = gates.sigmoid().chunk(3, 1)  # (3), (1), (2)
+        candidate = candidate.tanh()  # (4)
+        cell = f * c.index_select(0, before) + i * candidate  # (5)
         if len(slot):
-            i_w, f_w, candidate_w = (x_word + h[begin] @ w_w).chunk(3, 1)  # (8), (7), (9)
-            c_w = f_w.sigmoid() * c[begin] + i_w.sigmoid() * candidate_w.tanh()  # (10)
-            weight = (x[slot, 4 * width :] + c_w @ w_l).sigmoid().exp()  # (11)
-            total = i.exp().index_add(0, slot, weight)
-            mixed = (i.exp() * candidate).index_add(0, slot, weight * c_w) / total  # (12)
-            cell = cell.index_put((slot.unique(),), mixed[slot.unique()])
-        c[here] = cell
-        h[here] = o * cell.tanh()  # (6)
+            gates, candidate_w = x_word.addmm(h.index_select(0, begin), w_w).split(2 * width, 1)
+            i_w, f_w = gates.sigmoid().chunk(2, 1)  # (8), (7)
+            c_w = f_w * c.index_select(0, begin) + i_w * candidate_w.tanh()  # (9), (10)
+            own, weight = i.exp(), x_link.addmm(c_w, w_l).sigmoid().exp()  # (11)
+            mixed = (own * candidate).index_add(0, slot, weight * c_w)
+            cell = torch.where(has_words, mixed / own.index_add(0, slot, weight), cell)  # (12)
+        c.index_copy_(0, here, cell)
+        h.index_copy_(0, here, o * cell.tanh())  # (6)
     return h[:-1]
 
 

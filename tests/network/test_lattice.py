@@ -40,7 +40,15 @@ def sentences(draw):
     return size, draw(st.lists(st.sampled_from(spans), max_size=7)) if spans else []
 
 
-@pytest.mark.parametrize("function", [scan, scan_in_torch])
+def on_gpu(function):
+    def run(*inputs):
+        return function(*(x.cuda() for x in inputs[:-1]), inputs[-1]).cpu()
+
+    skip = pytest.mark.skipif(not torch.cuda.is_available(), reason="No GPU")
+    return pytest.param(run, marks=skip, id=f"{function.__name__} on a GPU")
+
+
+@pytest.mark.parametrize("function", [scan, scan_in_torch, on_gpu(scan)])
 @settings(derandomize=True, deadline=None, max_examples=40)
 @given(
     st.lists(sentences(), min_size=1, max_size=7), st.sampled_from([1, 7, 16, 100]), st.booleans()
