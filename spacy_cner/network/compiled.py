@@ -22,6 +22,8 @@ from spacy_cner.network.matches import Matches
 
 # The embedders that the kernel knows, in their order. The last two may be missing.
 _KINDS = {"bigrams": Table, "chars": Table, "elmo": Elmo, "matches": Matches}
+# More windows a step make better use of the weights, and fewer stay in the cache.
+AT_ONCE = 500
 
 
 def _array(tensor: Tensor) -> Any:
@@ -93,4 +95,6 @@ def compiled(
         _lattice(encoders[0], embedders),
         (rounded(emit, transposed=True), bias[np.newaxis]),
     )
-    return lambda batch: tag_scores(batch.bigrams, batch.chars, batch.lengths, batch.words, weights)
+    return lambda batch: tag_scores(
+        batch.bigrams, batch.chars, batch.lengths, batch.words, weights, AT_ONCE
+    )

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from spacy_cner.network.batch import Plan
 from spacy_cner.network.kernels.compiling import Floats, Ints
-from spacy_cner.network.kernels.matmul import pack, pack_rounded
+from spacy_cner.network.kernels.matmul import pack, pack_shorts
 from spacy_cner.network.kernels.recurrence import backward, forward
 from spacy_cner.network.linear import rounded
 from spacy_cner.network.precision import has_short_integers, is_mixed, tall_product
@@ -22,7 +22,7 @@ class _Scan(torch.autograd.Function):
     def forward(ctx: Any, plan: Plan, *inputs: Tensor) -> Tensor:
         x_c, x_w, *weights = _arrays(*inputs)
         ctx.mixed = is_mixed()
-        ctx.pack = pack_rounded if ctx.mixed and has_short_integers() else pack
+        ctx.pack = pack_shorts if ctx.mixed and has_short_integers() else pack
         state = forward(x_c, x_w, tuple(map(ctx.pack, weights)), tuple(plan), len(weights[0]), True)
         ctx.plan, ctx.shapes = plan, [x.shape for x in inputs[:2]]
         ctx.save_for_backward(*inputs[2:], *map(torch.from_numpy, state))

@@ -1,6 +1,6 @@
 """Training's matrix products in 16 bits, which most CPUs do two to four times as fast as in 32.
 
-They are in bfloat16 where the CPU has it. With AVX2 alone they are in the kernels' integers.
+They are in bfloat16 where the CPU has it. Other x86 CPUs do them in the kernels' integers.
 """
 
 import threading
@@ -25,13 +25,10 @@ def has_bfloat16() -> bool:
     return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
 
 
-@cache
 def has_short_integers() -> bool:
-    """Where the kernels round to 8 bits, they are too coarse for gradients."""
     from spacy_cner.network.kernels.lanes import FEATURES
-    from spacy_cner.network.kernels.tiles import BITS
 
-    return BITS == 16 and "+avx2" in FEATURES
+    return not has_bfloat16() and "+avx2" in FEATURES
 
 
 @contextmanager
@@ -66,9 +63,9 @@ def _affine(x: Tensor, weights: Tensor, bias: Tensor | None) -> Tensor:
     bias = torch.zeros(weights.shape[1]) if bias is None else bias
     if has_bfloat16():
         return torch.addmm(bias.bfloat16(), _halved(x), weights.bfloat16()).float()
-    from spacy_cner.network.kernels.matmul import affine, pack_rounded
+    from spacy_cner.network.kernels.matmul import affine, pack_shorts
 
-    return torch.from_numpy(affine(_array(x), pack_rounded(_array(weights)), _array(bias[None])))
+    return torch.from_numpy(affine(_array(x), pack_shorts(_array(weights)), _array(bias[None])))
 
 
 def tall_product(a: Tensor, b: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from spacy_cner.architectures import layers
 from spacy_cner.lexicon.matching import USAGES
 from spacy_cner.network.batch import Batch
-from spacy_cner.network.kernels.tiles import BITS
+from spacy_cner.network.kernels.tiles import HAS_BYTES
 from spacy_cner.network.tagger import Parts, Tagger
 
 KNOWN = Batch([" 患者胃癌术后"], [])
@@ -51,7 +51,7 @@ def test_it_gives_the_modules_scores_whatever_else_is_in_the_batch(full, drawn):
     tagger, batch = network(full), Batch(*map(list, zip(*drawn, strict=True)))
     scores = tagger.infer(batch)
     assert tagger._compiled is not None
-    error = 1e-3 if BITS == 16 else 1e-2
+    error = 1e-2 if HAS_BYTES else 1e-3
     np.testing.assert_allclose(scores, tagger(batch).detach().numpy(), atol=error)
     alone = [tagger.infer(Batch([text], [matches])) for text, matches in drawn]
     assert np.array_equal(scores, np.concatenate(alone))

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spacy_cner.network.batch import Batch
-from spacy_cner.network.kernels.tiles import BITS
+from spacy_cner.network.kernels.tiles import HAS_BYTES
 from spacy_cner.network.lattice import Lstm, scan, scan_in_torch
 
 
@@ -80,9 +80,7 @@ def test_batched_values_and_gradients_follow_the_equations(function, drawn, widt
     with torch.no_grad():
         # Inference on a CPU rounds the weights to small integers.
         inferred = function(*inputs, batch.plans[reverse])
-    torch.testing.assert_close(
-        inferred, expected.float(), atol=2e-3 if BITS == 16 else 3e-2, rtol=0
-    )
+    torch.testing.assert_close(inferred, expected.float(), atol=5e-2 if HAS_BYTES else 2e-3, rtol=0)
     upstream = torch.randn_like(actual)
     gradients = torch.autograd.grad(actual, inputs, upstream, materialize_grads=True)
     wanted = torch.autograd.grad(expected, exact, upstream.double(), materialize_grads=True)

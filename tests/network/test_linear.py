@@ -2,7 +2,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spacy_cner.network.kernels.tiles import BITS
+from spacy_cner.network.kernels.tiles import HAS_BYTES
 from spacy_cner.network.linear import Linear
 
 
@@ -19,5 +19,5 @@ def test_rounded_inference_is_close_and_each_row_stands_alone(rows, inputs, outp
     with torch.no_grad():
         together = layer(x)
         assert all(torch.equal(layer(x[i : i + 1])[0], together[i]) for i in range(rows))
-    error = 2e-3 if BITS == 16 else 2e-2
+    error = 2e-2 if HAS_BYTES else 2e-3
     assert ((together - exact).abs() <= error * x.abs().amax(1, keepdim=True) + 1e-6).all()

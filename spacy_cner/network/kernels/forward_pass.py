@@ -12,9 +12,6 @@ from spacy_cner.network.kernels.lanes import LANES, filled, lane_sum, load, stor
 from spacy_cner.network.kernels.matmul import Packed, affine, product_plus
 from spacy_cner.network.kernels.recurrence import forward
 
-# The characters of the windows that go through together. More would not stay in the cache.
-_AT_ONCE = 500
-
 
 @inline
 def _add_row(out: Floats, row: int, column: int, table: Floats, source: int, scale: float) -> None:
@@ -103,15 +100,17 @@ def _scores(bigrams: Ints, chars: Ints, lengths: Ints, words: Ints, weights: tup
 
 
 @kernel
-def tag_scores(bigrams: Ints, chars: Ints, lengths: Ints, words: Ints, weights: tuple) -> Floats:
+def tag_scores(
+    bigrams: Ints, chars: Ints, lengths: Ints, words: Ints, weights: tuple, at_once: int
+) -> Floats:
     """Each character's score for each tag. ELMo and the matches count only where the lattice's
-    inputs have room for them.
+    inputs have room for them. Windows go through in groups of about `at_once` characters.
     """
     scores = np.empty((len(chars), weights[-1][1].shape[1]), np.float32)
     window = start = word = 0
     while window < len(lengths):
         first_window, first_word, end = window, word, start
-        while window < len(lengths) and end - start < _AT_ONCE:
+        while window < len(lengths) and end - start < at_once:
             window, end = window + 1, end + lengths[window]
         while word < len(words) and words[word, 0] < end:
             word += 1

@@ -9,21 +9,28 @@ from numpy.typing import NDArray
 
 from spacy_cner.network.kernels.compiling import Floats, Ints, inline, kernel
 from spacy_cner.network.kernels.lanes import LANES, aligned, filled, lane_max, larger, load, store
-from spacy_cner.network.kernels.tiles import BITS, HEIGHT, OFFSET, PANEL, make_tile, store_rounded
+from spacy_cner.network.kernels.tiles import (
+    HAS_BYTES,
+    HAS_VNNI,
+    HEIGHT,
+    OFFSET,
+    PANEL,
+    make_tile,
+    store_rounded,
+)
 
 # Strips of PANEL columns, (strip, depth, PANEL): floats, or rounded weights in 32-bit lanes.
-Packed = NDArray[np.float32 | np.int32]
+Packed = NDArray[np.float32 | np.int32 | np.uint32]
 
 _tile1, _tile2, _tile3, _tile4, _tile5 = map(make_tile, range(1, HEIGHT + 1))
-_IN_A_LANE = 32 // BITS
 # Rows that are multiplied at once, and rows that a product of two tall matrices sums at once.
-_BLOCK, _TALL_BLOCK = 6 * HEIGHT, 256
+_BLOCK, _TALL_BLOCK = 20, 256
 
 
 @inline
-def _largest(lanes: int) -> np.float32:
-    """The largest integer that fits, and whose squares over so many lanes cannot overflow."""
-    return np.float32(min(2 ** (BITS - 1) - 1, int(np.sqrt(2.0**30 / (lanes + 1)))))
+def _largest_short(lanes: int) -> np.float32:
+    """The largest integer whose squares over so many lanes cannot overflow."""
+    return np.float32(int(np.sqrt(2.0**30 / (lanes + 1))))
 
 
 @kernel
@@ -39,26 +46,48 @@ def pack(weights: Floats) -> Packed:
 
 
 @kernel
-def pack_rounded(weights: Floats) -> Packed:
-    depth, width = -(-len(weights) // _IN_A_LANE), weights.shape[1]
-    rows = np.zeros((depth + 2, width), np.float32)
-    lanes, steps, factors = rows.view(np.int32), rows[-1], np.empty(width, np.float32)
+def _pack_integers(weights: Floats, steps: Floats, bits: int, offset: int) -> Floats:
+    """Each column in units of its step. `offset` is what will be added to each input."""
+    in_a_lane, factors, width = 32 // bits, np.float32(1) / steps, len(steps)
+    rows = np.zeros((-(-len(weights) // in_a_lane) + 2, width), np.float32)
+    lanes, mask = rows.view(np.int32), np.int32(2**bits - 1)
+    for j in range(width):
+        rows[-1, j] = steps[j]
+    for k in range(len(weights)):
+        source, target, starts = weights[k], lanes[k // in_a_lane], lanes[-2]
+        shift = np.int32(k % in_a_lane * bits)
+        for j in range(width):
+            integer = np.int32(np.rint(source[j] * factors[j]))
+            target[j] |= np.int32(integer & mask) << shift
+            starts[j] -= np.int32(offset) * integer
+    return pack(rows)
+
+
+@kernel
+def pack_shorts(weights: Floats) -> Packed:
+    width = weights.shape[1]
+    steps = np.empty((1, width), np.float32)
     for j in range(0, width, LANES):
         most = filled(1e-20)
         for k in range(len(weights)):
             x = load(weights, k, j, width - j)
             most = larger(most, larger(x, 0 - x))
-        store(rows, depth + 1, j, width - j, most / _largest(depth))
-    for j in range(width):
-        factors[j] = 1 / steps[j]
-    for k in range(len(weights)):
-        source, target, starts = weights[k], lanes[k // _IN_A_LANE], lanes[depth]
-        shift = np.int32(k % _IN_A_LANE * BITS)
-        for j in range(width):
-            integer = np.int32(np.rint(source[j] * factors[j]))
-            target[j] |= np.int32(integer & np.int32(2**BITS - 1)) << shift
-            starts[j] -= np.int32(OFFSET) * integer
-    return pack(rows).view(np.int32)
+        store(steps, 0, j, width - j, most / _largest_short((len(weights) + 1) // 2))
+    return _pack_integers(weights, steps[0], np.int64(16), np.int64(0)).view(np.int32)
+
+
+def pack_rounded(weights: Floats) -> Packed:
+    """For inference: as bytes where the CPU multiplies them, and else as 16-bit integers."""
+    if not HAS_BYTES:
+        return pack_shorts(weights)
+    weights = np.pad(weights, [(0, -len(weights) % 8), (0, 0)])
+    steps = np.abs(weights).max(0, initial=1e-20) / 127
+    if not HAS_VNNI:
+        # A tile sums each four products in 16 bits, and inputs go up to 127.
+        fours = weights.reshape(-1, 2, 2, 2, weights.shape[1])
+        for side in (fours, -fours):
+            steps = np.maximum(steps, side.clip(0).sum((1, 3)).max((0, 1)) / 256)
+    return _pack_integers(weights, steps, 8, OFFSET).view(np.uint32)
 
 
 @inline
@@ -68,9 +97,10 @@ def scratch(height: int, packed: Packed) -> Floats:
 
 
 @inline
-def _round(a: Floats, rows: Ints, packed: Packed, out: Floats) -> None:
+def _round(a: Floats, rows: Ints, packed: Packed, out: Floats, in_a_lane: int) -> None:
     first, depth = len(packed) * PANEL, packed.shape[1] - 2
-    width, largest = min(a.shape[1], depth * _IN_A_LANE), _largest(depth)
+    width = min(a.shape[1], depth * in_a_lane)
+    largest = np.float32(OFFSET - 1) if in_a_lane == 4 else _largest_short(depth)
     for i in range(len(rows)):
         most = filled(1e-20)
         for j in range(0, width, LANES):
@@ -78,19 +108,24 @@ def _round(a: Floats, rows: Ints, packed: Packed, out: Floats) -> None:
             most = larger(most, larger(x, 0 - x))
         factor = largest / lane_max(most)
         for j in range(0, width, LANES):
-            store_rounded(out, i, first + j // _IN_A_LANE, load(a, rows[i], j, width - j) * factor)
+            x = load(a, rows[i], j, width - j) * factor
+            store_rounded(out, i, first + j // in_a_lane, x, packed)
         out[i, -1] = np.float32(1) / factor
 
 
 @kernel
 def multiply(a: Floats, rows: Ints, packed: Packed, out: Floats) -> None:
     """out[i] = a[rows[i]] @ weights. `a` may have columns to spare."""
-    if isinstance(packed.flat[0], np.int32):
-        _round(a, rows, packed, out)
+    height = HEIGHT
+    if isinstance(packed.flat[0], np.uint32):
+        _round(a, rows, packed, out, 4)
+        height -= 1  # two rows of weights take more registers
+    elif isinstance(packed.flat[0], np.int32):
+        _round(a, rows, packed, out, 2)
     for p in range(len(packed)):
-        for top in range(0, len(rows), HEIGHT):
-            left = len(rows) - top
-            if left >= 5:
+        for top in range(0, len(rows), height):
+            left = min(len(rows) - top, height)
+            if left == 5:
                 _tile5(a, rows, packed, out, top, p)
             elif left == 4:
                 _tile4(a, rows, packed, out, top, p)
@@ -136,7 +171,7 @@ def tall_product(a: Floats, b: Floats) -> Floats:
         for j in range(len(columns)):
             for k in range(columns.shape[1]):
                 columns[j, k] = a[top + k, j]
-        part = affine(columns, pack_rounded(b[rows]), zeros)
+        part = affine(columns, pack_shorts(b[rows]), zeros)
         for i in range(len(out)):
             for j in range(out.shape[1]):
                 out[i, j] += part[i, j]

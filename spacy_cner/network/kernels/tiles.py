@@ -1,7 +1,7 @@
 """The innermost loop of a matrix product, which keeps a tile of sums in registers.
 
-Weights are floats, or rounded: each 32-bit lane then holds several small integers, which a CPU
-multiplies and adds in one or two instructions. They have 8 bits where it has VNNI, and else 16.
+The weights' type says how they are held. Beside floats, each 32-bit lane may hold two 16-bit
+integers (int32) or four bytes (uint32), which a CPU multiplies and adds in a few instructions.
 """
 
 from typing import Any
@@ -12,6 +12,7 @@ from numba.core import cgutils, types
 from spacy_cner.network.kernels.lanes import (
     FEATURES,
     FLOATS,
+    INT,
     INTS,
     LANES,
     VECTOR,
@@ -25,21 +26,24 @@ from spacy_cner.network.kernels.lanes import (
 # that fits the 32 (AVX-512) or 16 (AVX2) registers.
 HEIGHT, VECTORS = 5, 4 if LANES == 16 else 2
 PANEL = LANES * VECTORS
-BITS = 8 if ("+avx512vnni" if LANES == 16 else "+avxvnni") in FEATURES else 16
-# VNNI takes one side without a sign, so this is added to each input.
-OFFSET = 128 if BITS == 8 else 0
+# Only x86 multiplies bytes. It takes one side without a sign, so OFFSET is added to each input.
+HAS_BYTES = "+avx2" in FEATURES if LANES == 8 else "+avx512bw" in FEATURES
+HAS_VNNI = ("+avxvnni" if LANES == 8 else "+avx512vnni") in FEATURES
+OFFSET = 128 if HAS_VNNI else 64
 
 
-def _add_floats(builder: Any, total: Any, a: Any, b: Any) -> Any:
+def _narrow(bits: int) -> Any:
+    return ir.VectorType(ir.IntType(bits), 32 * LANES // bits)
+
+
+def _add_floats(builder: Any, total: Any, pairs: list[Any]) -> Any:
+    ((a, b),) = pairs
     return builder.fadd(total, builder.fmul(a, b, flags=["contract"]), flags=["contract"])
 
 
-def _add_integers(builder: Any, total: Any, a: Any, b: Any) -> Any:
-    if BITS == 8:
-        a, b = builder.bitcast(a, INTS), builder.bitcast(b, INTS)
-        return call(builder, f"x86.avx512.vpdpbusd.{32 * LANES}", INTS, total, a, b)
-    narrow, wide = (ir.VectorType(ir.IntType(bits), 2 * LANES) for bits in (16, 32))
-    products = builder.mul(*(builder.sext(builder.bitcast(x, narrow), wide) for x in (a, b)))
+def _add_shorts(builder: Any, total: Any, pairs: list[Any]) -> Any:
+    wide = ir.VectorType(INT, 2 * LANES)
+    products = builder.mul(*(builder.sext(builder.bitcast(x, _narrow(16)), wide) for x in pairs[0]))
     even, odd = (
         builder.shuffle_vector(products, products, INTS([2 * i + first for i in range(LANES)]))
         for first in (0, 1)
@@ -47,20 +51,46 @@ def _add_integers(builder: Any, total: Any, a: Any, b: Any) -> Any:
     return builder.add(total, builder.add(even, odd))
 
 
+def _add_bytes(builder: Any, total: Any, pairs: list[Any]) -> Any:
+    """Two lanes at a time. Without VNNI, their products are summed in 16 bits before widening."""
+    if HAS_VNNI:
+        for pair in pairs:
+            lanes = (builder.bitcast(x, INTS) for x in pair)
+            total = call(builder, f"x86.avx512.vpdpbusd.{32 * LANES}", INTS, total, *lanes)
+        return total
+    names = ("avx2.pmadd.ub.sw", "avx2.pmadd.wd"), ("avx512.pmaddubs.w.512", "avx512.pmaddw.d.512")
+    multiply, widen = (f"x86.{name}" for name in names[LANES == 16])
+    first, second = (
+        call(builder, multiply, _narrow(16), *(builder.bitcast(x, _narrow(8)) for x in pair))
+        for pair in pairs
+    )
+    ones = _narrow(16)([1] * 2 * LANES)
+    return builder.add(total, call(builder, widen, INTS, builder.add(first, second), ones))
+
+
+# For each type of weights: how a tile adds, and how many rows of a panel it takes at a time.
+_KINDS = {
+    types.float32: (_add_floats, 1),
+    types.int32: (_add_shorts, 1),
+    types.uint32: (_add_bytes, 2),
+}
+
+
 @intrinsic
-def store_rounded(typing: Any, array: Any, row: Any, column: Any, vector: Any) -> Any:
-    """Write the nearest integers, as a tile reads them, from array[row, column] on."""
+def store_rounded(typing: Any, array: Any, row: Any, column: Any, vector: Any, panels: Any) -> Any:
+    """Write the nearest integers, as a tile of `panels` reads them, from array[row, column] on."""
+    bits, offset = (8, OFFSET) if panels.dtype == types.uint32 else (16, 0)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         # Beside 1.5 * 2**23, a float has no fraction, and its low bits are the integer.
-        shifted = builder.fadd(args[3], FLOATS([1.5 * 2**23 + OFFSET] * LANES))
+        shifted = builder.fadd(args[3], FLOATS([1.5 * 2**23 + offset] * LANES))
         small = builder.trunc(
-            builder.bitcast(shifted, INTS), ir.VectorType(ir.IntType(BITS), LANES)
+            builder.bitcast(shifted, INTS), ir.VectorType(ir.IntType(bits), LANES)
         )
         pointer = address(context, builder, signature.args[0], *args[:3])
         builder.store(small, builder.bitcast(pointer, small.type.as_pointer()), align=4)
 
-    return types.void(array, types.intp, types.intp, VECTOR), generate
+    return types.void(array, types.intp, types.intp, VECTOR, panels), generate
 
 
 def make_tile(height: int) -> Any:
@@ -72,8 +102,8 @@ def make_tile(height: int) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         top, p = args[4:]
-        number, is_rounded = top.type, signature.args[2].dtype == types.int32
-        add, kind = (_add_integers, INTS) if is_rounded else (_add_floats, FLOATS)
+        number, (add, stride) = top.type, _KINDS[signature.args[2].dtype]
+        is_rounded = add is not _add_floats
 
         def at(array: int, *indices: Any) -> Any:
             return address(context, builder, signature.args[array], args[array], *indices)
@@ -95,14 +125,16 @@ def make_tile(height: int) -> Any:
             sources = [at(3, line, builder.mul(size(2, 0), number(PANEL))) for line in lines]
         else:
             sources = [at(0, builder.load(at(1, line)), number(0)) for line in lines]
-        starts = panel_row(depth, INTS) if is_rounded else [kind(None)] * VECTORS
+        starts = panel_row(depth, INTS) if is_rounded else [FLOATS(None)] * VECTORS
         sums = [[cgutils.alloca_once_value(builder, start) for start in starts] for _ in lines]
-        with cgutils.for_range(builder, depth) as loop:
-            weights = panel_row(loop.index)
+        with cgutils.for_range_slice(builder, number(0), depth, number(stride)) as (first, _):
+            rows = [builder.add(first, number(k)) for k in range(stride)]
+            weights = list(zip(*map(panel_row, rows), strict=True))
             for source, row_sums in zip(sources, sums, strict=True):
-                x = spread(builder, builder.load(builder.gep(source, [loop.index])))
-                for weight, total in zip(weights, row_sums, strict=True):
-                    builder.store(add(builder, builder.load(total), x, weight), total)
+                inputs = [spread(builder, builder.load(builder.gep(source, [k]))) for k in rows]
+                for own, total in zip(weights, row_sums, strict=True):
+                    pairs = list(zip(inputs, own, strict=True))
+                    builder.store(add(builder, builder.load(total), pairs), total)
         for line, row_sums in zip(lines, sums, strict=True):
             results = [builder.load(total) for total in row_sums]
             if is_rounded:

@@ -170,10 +170,10 @@ def test_an_adversarial_input_adds_the_gradient_of_a_worse_case():
 
 @pytest.mark.parametrize("bfloat16", [True, False])
 def test_mixed_precision_gives_nearly_the_same_gradients(monkeypatch, bfloat16):
-    if not (bfloat16 or precision.has_short_integers()):
-        pytest.skip("this CPU's kernels have no 16-bit integers")
     # A CPU that lacks bfloat16 emulates it.
     monkeypatch.setattr(precision, "has_bfloat16", lambda: bfloat16)
+    if not (bfloat16 or precision.has_short_integers()):
+        pytest.skip("this CPU has no AVX2")
 
     def flat(mixed):
         nlp, examples = start(match_dropout=0.0, mixed_precision=mixed)
