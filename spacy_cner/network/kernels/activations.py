@@ -2,29 +2,22 @@
 
 from math import exp, factorial
 
-import numpy as np
-from numpy.polynomial import Polynomial
-
 from spacy_cner.network.kernels.compiling import inline
 from spacy_cner.network.kernels.lanes import Vector, filled, larger, smaller
 
-
-def _tanh_fraction(depth: int) -> list[tuple[np.float32, ...]]:
-    """P and Q of tanh(x) = x P(x²) / Q(x²), from Lambert's continued fraction."""
-    p, q = Polynomial([0.0]), Polynomial([1.0])
-    for k in range(depth, 0, -1):
-        p, q = q, (2 * k - 1) * q + Polynomial([0.0, 1.0]) * p
-    return [tuple(np.float32(c / q.coef[0]) for c in part.trim().coef[::-1]) for part in (p, q)]
-
-
-_P, _Q = _tanh_fraction(11)
-_LIMIT = 6.6
-_EXP = tuple(np.float32(exp(-0.5) / factorial(k)) for k in range(7, -1, -1))
+# tanh(x) is within 1e-6 of x P(x²) / Q(x²) up to the limit, by a minimax fit. Highest powers first.
+_P = (3.92994e-06, 0.0022769738, 0.12302166, 0.99999569)
+_Q = (0.00014234918, 0.02107211, 0.45634015, 1.0)
+_LIMIT = 7.0
+# The same for tanh(x / 2) / 2.
+_HALF_P = tuple(c / 4 ** (4 - k) for k, c in enumerate(_P))
+_HALF_Q = tuple(c / 4 ** (3 - k) for k, c in enumerate(_Q))
+_EXP = tuple(exp(-0.5) / factorial(k) for k in range(7, -1, -1))
 LEAST_EXPONENT = -30.0
 
 
 @inline
-def _horner(coefficients: tuple[np.float32, ...], x: Vector) -> Vector:
+def _horner(coefficients: tuple[float, ...], x: Vector) -> Vector:
     total = filled(coefficients[0])
     for index in range(1, len(coefficients)):
         total = total * x + coefficients[index]
@@ -33,14 +26,14 @@ def _horner(coefficients: tuple[np.float32, ...], x: Vector) -> Vector:
 
 @inline
 def tanh(x: Vector) -> Vector:
-    """Within 1e-5 of tanh."""
     x = larger(smaller(x, _LIMIT), -_LIMIT)
     return x * _horner(_P, x * x) / _horner(_Q, x * x)
 
 
 @inline
 def sigmoid(x: Vector) -> Vector:
-    return 0.5 + 0.5 * tanh(0.5 * x)
+    x = larger(smaller(x, 2 * _LIMIT), -2 * _LIMIT)
+    return 0.5 + x * _horner(_HALF_P, x * x) / _horner(_HALF_Q, x * x)
 
 
 @inline

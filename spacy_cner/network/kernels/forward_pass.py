@@ -22,11 +22,14 @@ def _add_row(out: Floats, row: int, column: int, table: Floats, source: int, sca
 
 
 @kernel
-def _add_rows(out: Floats, column: int, table: Floats, rows: Ints) -> int:
-    """Add table[rows] to `out`, from a column on. Returns the column after them."""
+def _put(out: Floats, column: int, table: Floats, rows: Ints) -> int:
+    """Copy table[rows] into `out`, from a column on. Returns the column after them."""
+    width = table.shape[1]
     for row in range(len(out)):
-        _add_row(out, row, column, table, rows[row], 1)
-    return column + table.shape[1]
+        source = rows[row]
+        for j in range(0, width, LANES):
+            store(out, row, column + j, width - j, load(table, source, j, width - j))
+    return column + width
 
 
 @kernel
@@ -48,8 +51,8 @@ def _add_normalised(out: Floats, layer: Floats, share: float) -> None:
 
 @kernel
 def _taken(table: Floats, rows: Ints) -> Floats:
-    out = np.zeros((len(rows), table.shape[1]), np.float32)
-    _add_rows(out, 0, table, rows)
+    out = np.empty((len(rows), table.shape[1]), np.float32)
+    _put(out, np.int64(0), table, rows)
     return out
 
 
@@ -65,7 +68,8 @@ def _elmo(chars: Ints, plan: tuple[Ints, ...], weights: tuple) -> Floats:
     rows = rows_of(keys, chars)
     lower = _lstm(_taken(projected, rows), w_lower, plan)
     upper = _lstm(affine(lower, *project), w_upper, plan)
-    _add_rows(upper, 0, lower, np.arange(len(rows)))
+    for row in range(len(rows)):
+        _add_row(upper, row, 0, lower, row, 1)
     mixed = np.zeros_like(lower)
     for depth, layer in enumerate((_taken(vectors, rows), lower, upper)):
         _add_normalised(mixed, layer, shares[depth])
@@ -78,10 +82,10 @@ def _scores(bigrams: Ints, chars: Ints, lengths: Ints, words: Ints, weights: tup
     inputs, width, word_tables, directions = lattice
     size, in_order = len(chars), np.arange(len(chars))
     x = np.zeros((size, inputs), np.float32)
-    column = _add_rows(x, 0, bigram_vectors, rows_of(bigram_keys, bigrams))
+    column = _put(x, np.int64(0), bigram_vectors, rows_of(bigram_keys, bigrams))
     for index in range(2 if column + matches.shape[1] < inputs else 0):
         plan = walk(lengths, words[:0], index == 1)
-        column = _add_rows(x, column, _elmo(chars, plan, elmo[index]), in_order)
+        column = _put(x, column, _elmo(chars, plan, elmo[index]), in_order)
     rows, keys, scales = covering(words, size, len(word_tables[2]))
     for at, row in enumerate(rows):
         _add_row(x, row, column, matches, keys[at], scales[at])
@@ -90,12 +94,12 @@ def _scores(bigrams: Ints, chars: Ints, lengths: Ints, words: Ints, weights: tup
     for index, table in enumerate(word_tables):
         for m in range(len(words)):
             _add_row(x_words, m, 0, table, words[m, 2 + index], 1)
-    h, char_rows = np.zeros((size, 2 * width), np.float32), rows_of(char_keys, chars)
+    h, char_rows = np.empty((size, 2 * width), np.float32), rows_of(char_keys, chars)
     for index, (project, by_char, project_words, recurrent) in enumerate(directions):
         x_c, x_w = product_plus(x, project, by_char, char_rows), affine(x_words, *project_words)
         plan = walk(lengths, words, index == 1)
         states = forward(x_c, x_w, recurrent, plan, width, np.bool_(False))
-        _add_rows(h, index * width, states[0], in_order)
+        _put(h, index * width, states[0], in_order)
     return affine(h, *emit)
 
 
@@ -118,9 +122,6 @@ def tag_scores(
         for m in range(len(own)):
             own[m, 0], own[m, 1] = own[m, 0] - start, own[m, 1] - start
         found = _scores(bigrams[part], chars[part], lengths[first_window:window], own, weights)
-        for row in range(end - start):
-            for j in range(0, found.shape[1], LANES):
-                n = found.shape[1] - j
-                store(scores, start + row, j, n, load(found, row, j, n))
+        _put(scores[part], np.int64(0), found, np.arange(end - start))
         start = end
     return scores

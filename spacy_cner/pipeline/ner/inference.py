@@ -19,9 +19,10 @@ from spacy_cner.text.entity import Entity
 from spacy_cner.text.view import View
 from spacy_cner.text.windows import Window, cut
 
-# Characters scored at once. A CPU wants its caches to hold a chunk; a GPU wants many windows.
-CPU_CHUNK, GPU_CHUNK = 3_000, 200_000
-LONGEST_RUN = 20_000
+# Characters scored at once: by one thread of a CPU, or by a GPU, which wants many windows.
+CPU_CHUNK, GPU_CHUNK = 6_000, 200_000
+# Characters decoded at once: usually, and where no sentence ends.
+USUAL_RUN, LONGEST_RUN = 3_000, 20_000
 # What an entity pays, in log-odds, to cross a gap that no term does. A small corpus teaches too
 # little of lists, and its model would join their items. Chosen on dev data.
 GAP_COST = 4.0
@@ -91,7 +92,7 @@ class Inference:
             run.append(next(scores))
             size = window.end - offset
             overdue = size > LONGEST_RUN and not self._ends_in_entity(run[-1][0])
-            if window is windows[-1] or (not window.after and size > CPU_CHUNK) or overdue:
+            if window is windows[-1] or (not window.after and size > USUAL_RUN) or overdue:
                 yield from self._entities(view, run, offset, window.end)
                 offset, run = window.end, []
 
