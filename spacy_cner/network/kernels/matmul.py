@@ -84,9 +84,9 @@ def pack_rounded(weights: Floats) -> Packed:
     steps = np.abs(weights).max(0, initial=1e-20) / 127
     if not HAS_VNNI:
         # A tile sums each four products in 16 bits, and inputs go up to 127.
-        fours = weights.reshape(-1, 2, 2, 2, weights.shape[1])
+        fours = weights.reshape(len(weights) // 8, 2, 2, 2, weights.shape[1])
         for side in (fours, -fours):
-            steps = np.maximum(steps, side.clip(0).sum((1, 3)).max((0, 1)) / 256)
+            steps = np.maximum(steps, side.clip(0).sum((1, 3)).max((0, 1), initial=0) / 256)
     return _pack_integers(weights, steps, 8, OFFSET).view(np.uint32)
 
 
