@@ -49,12 +49,19 @@ def _elmo(elmo: Any) -> tuple:
     )
 
 
-def _direction(lstm: Any, chars: Tensor, first: int) -> tuple:
+def _projection(weight: Tensor, bias: Tensor, chars: Tensor, first: int) -> tuple:
     """The characters' vectors are the inputs from `first` on."""
-    weight, stop = lstm.project.weight.detach(), first + chars.shape[1]
+    stop = first + chars.shape[1]
+    others = torch.cat([weight[:, :first], weight[:, stop:]], 1)
+    return rounded(others, transposed=True), _array(linear(chars, weight[:, first:stop], bias))
+
+
+def _direction(lstm: Any, chars: Tensor, first: int) -> tuple:
+    """A character needs the forget gate, or where words end the gate of (11), and never both."""
+    project, blocks = lstm.project, torch.arange(lstm.project.out_features).view(5, -1)
+    gates = blocks[[0, 1, 2, 3]].flatten(), blocks[[0, 4, 2, 3]].flatten()
     return (
-        rounded(torch.cat([weight[:, :first], weight[:, stop:]], 1), transposed=True),
-        _array(linear(chars, weight[:, first:stop], lstm.project.bias)),
+        tuple(_projection(project.weight[own], project.bias[own], chars, first) for own in gates),
         lstm.project_words.packed(),
         tuple(map(rounded, (lstm.w_c, lstm.w_w, lstm.w_l))),
     )

@@ -76,6 +76,16 @@ def _elmo(chars: Ints, plan: tuple[Ints, ...], weights: tuple) -> Floats:
     return affine(mixed, *projection)
 
 
+@kernel
+def _rows_where(rows: Ints, arrivals: Ints, words_end: bool) -> Ints:
+    """The rows of the visits at which words end, or of the others."""
+    found, count = np.empty_like(rows), 0
+    for k in range(len(rows)):
+        found[count] = rows[k]
+        count += (arrivals[k + 1] > arrivals[k]) == words_end
+    return found[:count]
+
+
 @inline
 def _scores(bigrams: Ints, chars: Ints, lengths: Ints, words: Ints, weights: tuple) -> Floats:
     (char_keys, bigram_keys, bigram_vectors), elmo, matches, lattice, emit = weights
@@ -95,9 +105,14 @@ def _scores(bigrams: Ints, chars: Ints, lengths: Ints, words: Ints, weights: tup
         for m in range(len(words)):
             _add_row(x_words, m, 0, table, words[m, 2 + index], 1)
     h, char_rows = np.empty((size, 2 * width), np.float32), rows_of(char_keys, chars)
-    for index, (project, by_char, project_words, recurrent) in enumerate(directions):
-        x_c, x_w = product_plus(x, project, by_char, char_rows), affine(x_words, *project_words)
+    x_c = np.empty((size, 4 * width), np.float32)
+    for index, (projections, project_words, recurrent) in enumerate(directions):
         plan = walk(lengths, words, index == 1)
+        _, visited, _, arrivals, _, _ = plan
+        for ends_words, (packed, by_char) in enumerate(projections):
+            own = _rows_where(visited, arrivals, ends_words == 1)
+            product_plus(x, own, packed, by_char, char_rows, x_c)
+        x_w = affine(x_words, *project_words)
         states = forward(x_c, x_w, recurrent, plan, width, np.bool_(False))
         _put(h, index * width, states[0], in_order)
     return affine(h, *emit)

@@ -138,24 +138,27 @@ def multiply(a: Floats, rows: Ints, packed: Packed, out: Floats) -> None:
 
 
 @kernel
-def product_plus(a: Floats, packed: Packed, table: Floats, added: Ints) -> Floats:
-    """a @ weights + table[added]."""
-    block, rows, width = scratch(_BLOCK, packed), np.arange(len(a)), table.shape[1]
-    out = np.empty((len(a), width), np.float32)
-    for top in range(0, len(a), _BLOCK):
+def product_plus(
+    a: Floats, rows: Ints, packed: Packed, table: Floats, added: Ints, out: Floats
+) -> None:
+    """out[rows] = a[rows] @ weights + table[added[rows]]."""
+    block, width = scratch(_BLOCK, packed), table.shape[1]
+    for top in range(0, len(rows), _BLOCK):
         multiply(a, rows[top : top + _BLOCK], packed, block)
-        for i in range(min(_BLOCK, len(a) - top)):
-            row = added[top + i]
+        for i in range(min(_BLOCK, len(rows) - top)):
+            row = rows[top + i]
+            source = added[row]
             for j in range(0, width, LANES):
                 n = width - j
-                store(out, top + i, j, n, load(block, i, j, n) + load(table, row, j, n))
-    return out
+                store(out, row, j, n, load(block, i, j, n) + load(table, source, j, n))
 
 
 @kernel
 def affine(a: Floats, packed: Packed, bias: Floats) -> Floats:
     """a @ weights + bias, of which the last is one row."""
-    return product_plus(a, packed, bias, np.zeros(len(a), np.int64))
+    out = np.empty((len(a), bias.shape[1]), np.float32)
+    product_plus(a, np.arange(len(a)), packed, bias, np.zeros(len(a), np.int64), out)
+    return out
 
 
 @kernel

@@ -35,10 +35,14 @@ def forward(
 ) -> tuple[Floats, ...]:
     """The states h and c, each with a last row of zeros, and the words' cells. Then, if `keep`
     asks for what the backward pass needs, the gates of characters, of words, and of (11).
+
+    A character at which words end has no forget gate. So x_c may have four blocks, with its share
+    of (11) in that one's place.
     """
     steps, rows, previous, arrivals, words, sources = plan
     w_c, w_w, w_l = weights
     size, count, second, third, fourth = len(rows), len(words), width, 2 * width, 3 * width
+    linking = 4 * width if x_c.shape[1] > 4 * width else second
     h, c = np.empty((size + 1, width), np.float32), np.empty((size + 1, width), np.float32)
     h[size] = c[size] = 0
     c_w, links = np.empty((count, width), np.float32), np.empty((keep * count, width), np.float32)
@@ -76,7 +80,7 @@ def forward(
                     cell = f * load(c, before, j, n) + i * g  # (5)
                 else:
                     total = gate_exp(i)
-                    cell, x = total * g, load(x_c, row, 4 * width + j, n)
+                    cell, x = total * g, load(x_c, row, linking + j, n)
                     for m in range(arrivals[k], arrivals[k + 1]):
                         link = sigmoid(x + load(from_cell, m - first_word, j, n))  # (11)
                         weight = gate_exp(link)
