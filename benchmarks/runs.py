@@ -51,11 +51,12 @@ _UNCOUNTED = _CALM | {
     f"{_MODEL}.encoders.lattice.usages": False,
 }
 _PLAIN = _UNCOUNTED | {"initialize.components.ner.clinical_terms": False}
+_TEN = {"workflow.epochs": 10}
 PARTS = {
     "plain": ("ELMo-lattice-CRF with bigrams and labelled matches, 8 epochs", _PLAIN),
     "terms": ("With the clinical terms", _UNCOUNTED),
     "usages": ("With usages and the `Matches` embedder too", _CALM),
-    "adversarial": ("With adversarial inputs too, 10 epochs: `lattice` before its last fit", {}),
+    "adversarial": ("With adversarial inputs too, 10 epochs: `lattice` before its last fit", _TEN),
 }
 
 
