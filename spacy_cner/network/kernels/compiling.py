@@ -18,7 +18,8 @@ _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
 }
 # For a function that only kernels call.
-inline = numba.njit(forceinline=True, **_OPTIONS | {"no_cpython_wrapper": True})
+_INLINED: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
+inline = numba.njit(**_OPTIONS, **_INLINED)
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
