@@ -11,7 +11,7 @@ run: $(INSTALLED)
 	$(BIN)/python -m spacy project run all
 
 test: $(INSTALLED)
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n 2 --dist loadfile
 
 quick: $(INSTALLED)
 	$(BIN)/python -m pytest -m "not slow"
