@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn.functional import linear
 
 from spacy_cner.lexicon.matching import USAGES
+from spacy_cner.network.arrays import as_array
 from spacy_cner.network.batch import Batch
 from spacy_cner.network.crf import Crf, Floats
 from spacy_cner.network.elmo import Elmo
@@ -26,23 +27,19 @@ _KINDS = {"bigrams": Table, "chars": Table, "elmo": Elmo, "matches": Matches}
 AT_ONCE = 500
 
 
-def _array(tensor: Tensor) -> Any:
-    return tensor.detach().contiguous().numpy()
-
-
 def _elmo(elmo: Any) -> tuple:
     if elmo is None:
         with torch.random.fork_rng(devices=[]):
             elmo = Elmo({"elmo_chars": 1, "elmo_width": 2}, width=1)
     return tuple(
         (
-            _array(elmo.bilm.index.keys),
-            _array(model.vectors),
-            _array(linear(model.vectors, model.lower.project.weight, model.lower.project.bias)),
+            as_array(elmo.bilm.index.keys),
+            as_array(model.vectors),
+            as_array(linear(model.vectors, model.lower.project.weight, model.lower.project.bias)),
             rounded(model.lower.w_c),
             model.upper.project.packed(),
             rounded(model.upper.w_c),
-            _array(elmo.shares()),
+            as_array(elmo.shares()),
             projection.packed(),
         )
         for model, projection in zip(elmo.bilm.directions, elmo.projections, strict=True)
@@ -53,7 +50,7 @@ def _projection(weight: Tensor, bias: Tensor, chars: Tensor, first: int) -> tupl
     """The characters' vectors are the inputs from `first` on."""
     stop = first + chars.shape[1]
     others = torch.cat([weight[:, :first], weight[:, stop:]], 1)
-    return rounded(others, transposed=True), _array(linear(chars, weight[:, first:stop], bias))
+    return rounded(others, transposed=True), as_array(linear(chars, weight[:, first:stop], bias))
 
 
 def _direction(lstm: Any, chars: Tensor, first: int) -> tuple:
@@ -74,7 +71,7 @@ def _lattice(lattice: Any, embedders: Mapping[str, Any]) -> tuple:
     chars, first = embedders["chars"].vectors, embedders["bigrams"].outputs
     directions = tuple(_direction(lstm, chars, first) for lstm in lattice.directions)
     inputs = sum(part.outputs for name, part in embedders.items() if name != "chars")
-    tables = tuple(map(_array, (lattice.vectors, lattice.labels, usages)))
+    tables = tuple(map(as_array, (lattice.vectors, lattice.labels, usages)))
     return inputs, lattice.outputs // 2, tables, directions
 
 
@@ -94,11 +91,11 @@ def compiled(
     chars, bigrams = embedders["chars"], embedders["bigrams"]
     matches = embedders["matches"].table() if "matches" in embedders else torch.zeros(0, 0)
     emit = torch.cat([crf.emit.weight[crf.shared] for crf in decoders])
-    bias = _array(torch.cat([crf.emit.bias[crf.shared] for crf in decoders]))
+    bias = as_array(torch.cat([crf.emit.bias[crf.shared] for crf in decoders]))
     weights = (
-        tuple(map(_array, (chars.index.keys, bigrams.index.keys, bigrams.vectors))),
+        tuple(map(as_array, (chars.index.keys, bigrams.index.keys, bigrams.vectors))),
         _elmo(embedders.get("elmo")),
-        _array(matches),
+        as_array(matches),
         _lattice(encoders[0], embedders),
         (rounded(emit, transposed=True), bias[np.newaxis]),
     )

@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from spacy_cner.network.arrays import as_array
 from spacy_cner.network.batch import Plan
 from spacy_cner.network.kernels.compiling import Floats, Ints
 from spacy_cner.network.kernels.matmul import pack, pack_shorts
@@ -14,7 +15,7 @@ from spacy_cner.network.precision import has_short_integers, is_mixed, tall_prod
 
 
 def _arrays(*tensors: Tensor) -> tuple[Floats, ...]:
-    return tuple(tensor.detach().contiguous().numpy() for tensor in tensors)
+    return tuple(map(as_array, tensors))
 
 
 class _Scan(torch.autograd.Function):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import torch
 from torch import Tensor, nn
 
+from spacy_cner.network.arrays import as_array
 from spacy_cner.network.precision import MixedProduct, is_mixed
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ def rounded(weights: Tensor, *, transposed: bool = False) -> Packed:
     if (packed := vars(weights).get("rounded")) is None:
         from spacy_cner.network.kernels.matmul import pack_rounded
 
-        array = (weights.T if transposed else weights).detach().contiguous().numpy()
+        array = as_array(weights.T if transposed else weights)
         packed = vars(weights)["rounded"] = pack_rounded(array)
     return packed
 

@@ -1,4 +1,4 @@
-"""Training's matrix products in 16 bits, which most CPUs do two to four times as fast as in 32.
+"""Training's matrix products in 16 bits, which most CPUs do faster than in 32.
 
 They are in bfloat16 where the CPU has it. Other x86 CPUs do them in the kernels' integers.
 """
@@ -11,6 +11,8 @@ from typing import Any
 
 import torch
 from torch import Tensor
+
+from spacy_cner.network.arrays import as_array
 
 # The library compiles, and keeps, code for each new shape. Padding leaves few shapes.
 ROWS = 128
@@ -54,10 +56,6 @@ def _halved(x: Tensor) -> Tensor:
     return out
 
 
-def _array(x: Tensor) -> Any:
-    return x.detach().contiguous().numpy()
-
-
 def _affine(x: Tensor, weights: Tensor, bias: Tensor | None) -> Tensor:
     """x @ weights + bias."""
     bias = torch.zeros(weights.shape[1]) if bias is None else bias
@@ -65,7 +63,9 @@ def _affine(x: Tensor, weights: Tensor, bias: Tensor | None) -> Tensor:
         return torch.addmm(bias.bfloat16(), _halved(x), weights.bfloat16()).float()
     from spacy_cner.network.kernels.matmul import affine, pack_shorts
 
-    return torch.from_numpy(affine(_array(x), pack_shorts(_array(weights)), _array(bias[None])))
+    return torch.from_numpy(
+        affine(as_array(x), pack_shorts(as_array(weights)), as_array(bias[None]))
+    )
 
 
 def tall_product(a: Tensor, b: Tensor) -> Tensor:
@@ -74,7 +74,7 @@ def tall_product(a: Tensor, b: Tensor) -> Tensor:
         return (_halved(a).T @ _halved(b)).float()
     from spacy_cner.network.kernels import matmul
 
-    return torch.from_numpy(matmul.tall_product(_array(a), _array(b)))
+    return torch.from_numpy(matmul.tall_product(as_array(a), as_array(b)))
 
 
 class MixedProduct(torch.autograd.Function):
