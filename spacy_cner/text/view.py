@@ -47,7 +47,8 @@ class View:
         """The offsets in `source` of text[start:end], which is not empty."""
         if self.starts is None or self.ends is None:
             return start, end
-        return self.starts.item(start), self.ends.item(end - 1)
+        start = self.starts.item(start)
+        return start, web.past_closing_tags(self.source, start, self.ends.item(end - 1))
 
     def from_source(self, start: int, end: int) -> Offsets:
         """The offsets in `text` of what is left of source[start:end], which may be nothing."""

@@ -1,6 +1,6 @@
 """What a browser would not show of a text: character references, tags and invisible characters.
 
-Each function yields edits, as (start, end, replacement), in order. No pattern reads past the next
+An edit is (start, end, replacement), and edits come in order. No pattern reads past the next
 place at which it could start, so time is linear.
 """
 
@@ -72,6 +72,16 @@ def tags(text: str) -> Iterator[Edit]:
             yield start, end, ""
         elif name in closed or "=" in match["attributes"]:
             yield start, end, "\n"
+
+
+def past_closing_tags(text: str, start: int, end: int) -> int:
+    """`end`, moved over the tags that close what text[start:end] opens, as in PaO<sub>2</sub>."""
+    while (match := _CLOSED.match(text, end)) and (name := match[1].lower()) in _INLINE.split():
+        inside = [t for t in _TAG.finditer(text, start, end) if (t["name"] or "").lower() == name]
+        if not inside or inside[-1]["closes"]:
+            break
+        end = match.end()
+    return end
 
 
 def invisible(text: str) -> Iterator[Edit]:
