@@ -78,6 +78,7 @@ RUNS = list(
     dict.fromkeys(
         [
             *(Run(corpus, "lattice", seed) for corpus in SHIPPED for seed in range(3)),
+            *(Run("cmeee", "distilled", seed) for seed in range(3)),
             *(Run("ccks2019", "fast", seed) for seed in range(3)),
             *(Run(corpus, "crfsuite") for corpus in ("ccks2019", "cmedqaner")),
             *(Run(c, system, seed) for c in CCKS for system in THREE_SEEDS for seed in range(3)),

@@ -63,7 +63,7 @@ def shipped():
         "|CPU minutes"
     )
     for corpus in (*SHIPPED, FIFTY[0].corpus):
-        for system in ("lattice", "fast", "crfsuite"):
+        for system in ("lattice", "distilled", "fast", "crfsuite"):
             if runs := scores(corpus, system):
                 name = "CRFsuite" if system == "crfsuite" else f"`{system}`"
                 rest = [percent(runs, key) for key in ("p", "r", "unseen", "inner", "dev")]

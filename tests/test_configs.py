@@ -1,5 +1,6 @@
 """Every shipped config, through the commands that the workflow runs."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -8,8 +9,10 @@ import torch
 from spacy.training import Example
 from thinc.api import Adam
 
+from spacy_cner.architectures.soft_labels import read_soft_labels
 from spacy_cner.corpus.docbin import read_docbin
 from spacy_cner.errors import CnerError
+from spacy_cner.text.view import model_text
 
 pytestmark = pytest.mark.slow
 
@@ -23,7 +26,7 @@ NEWS = ["[北京 LOC]今日有雨。", "记者从[上海 LOC]发回报道。", "
 
 @pytest.fixture(scope="module")
 def folder(cli, make_corpus, tmp_path_factory):
-    """The corpus, and what some configs need besides: general text, vectors and a tiny BERT."""
+    """The corpus, general text, vectors, a tiny BERT, and the configs with that as their BERT."""
     from transformers import BertConfig, BertModel, BertTokenizer
 
     folder = tmp_path_factory.mktemp("configs")
@@ -35,18 +38,23 @@ def folder(cli, make_corpus, tmp_path_factory):
     torch.manual_seed(0)
     sizes = {"hidden_size": 32, "num_attention_heads": 2, "intermediate_size": 32}
     config = BertConfig(
-        vocab_size=len(tokens), num_hidden_layers=1, max_position_embeddings=24, **sizes
+        vocab_size=len(tokens), num_hidden_layers=10, max_position_embeddings=24, **sizes
     )
     BertModel(config).save_pretrained(folder / "bert")
     BertTokenizer({token: n for n, token in enumerate(tokens)}).save_pretrained(folder / "bert")
+    copy_configs(folder, folder / "bert")
     return folder
 
 
+def copy_configs(folder, bert):
+    for path in shutil.copytree(CONFIGS, folder / "configs").rglob("*.cfg"):
+        text = path.read_text("utf-8").replace("google-bert/bert-base-chinese", bert.as_posix())
+        path.write_text(text, "utf-8")
+
+
 def train(cli, folder, config, out, steps, *options, status=0):
-    places = [CONFIGS / f"{config}.cfg", folder / "corpus", folder / "pretrained"]
+    places = [folder / f"configs/{config}.cfg", folder / "corpus", folder / "pretrained"]
     options = [*options, "--training.max_steps", steps, "--training.dropout", 0.0]
-    if "bert" in config:
-        options += ["--components.ner.model.embedders.transformer.name", folder / "bert"]
     for step in ("pretrain", "teach"):
         cli("cner", step, *places, "--general", folder / "general", *options)
     if "vectors" in config and not status:
@@ -104,6 +112,41 @@ def test_a_transformer_is_tuned_only_if_asked_and_saved_whole(cli, folder, tune,
     original = load_file(folder / "bert/model.safetensors")[name].to(ours.dtype)
     assert ours.equal(original) != tune
     torch.testing.assert_close(ours, original, atol=1e-3, rtol=0)
+
+
+def test_a_transformer_keeps_only_the_layers_asked_for(folder):
+    def with_layers(count):
+        bert = {"@architectures": "spacy-cner.Transformer.v1", "name": str(folder / "bert")}
+        return started({"embedders": {"transformer": bert | {"layers": count}}})[0]
+
+    names = [name.split(".") for name in weights(with_layers(2)) if ".layer." in name]
+    assert {name[name.index("layer") + 1] for name in names} == {"0", "1"}
+    with pytest.raises(CnerError, match="has 10 layers"):
+        with_layers(11)
+
+
+def test_a_student_of_bert_is_the_default_model_and_needs_no_unlabelled_notes(
+    cli, folder, tmp_path
+):
+    shapes = []
+    for config in ("lattice", "distilled"):
+        train(cli, folder, config, tmp_path / config, 10)
+        trained = weights(spacy.load(tmp_path / config / "model-best"))
+        shapes.append({name: tensor.shape for name, tensor in trained.items()})
+    assert shapes[0] == shapes[1]
+    taught = spacy.load(tmp_path / "distilled/model-last").config["paths"]["taught"]
+    windows, records = read_soft_labels(Path(taught)), read_docbin(folder / "corpus/train.spacy")
+    assert {window.group for window in windows} <= {record.group for record in records}
+    assert {window.text for window in windows} - {model_text(record.text) for record in records}
+
+
+def test_a_missing_transformer_says_what_to_do_and_leaves_nothing(cli, folder, tmp_path):
+    copy_configs(tmp_path, tmp_path / "absent")
+    places = tmp_path / "configs/distilled.cfg", folder / "corpus", tmp_path / "pretrained"
+    cli("cner", "pretrain", *places)
+    before = set(tmp_path.glob("pretrained/*"))
+    assert "copy its files to a folder" in cli("cner", "teach", *places, status=1)
+    assert set(tmp_path.glob("pretrained/*")) == before
 
 
 def test_transferred_weights_arrive(cli, folder, tmp_path):

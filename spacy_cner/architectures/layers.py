@@ -91,8 +91,10 @@ def build_elmo(width: int = 50) -> Callable:
 
 
 @registry.architectures("spacy-cner.Transformer.v1")
-def build_transformer(name: str, tune: bool = False) -> Callable:
-    return partial(Transformer, name=name, tune=tune)
+def build_transformer(
+    name: str, tune: bool = False, layers: int | None = None, width: int | None = None
+) -> Callable:
+    return partial(Transformer, name=name, tune=tune, layers=layers, width=width)
 
 
 @registry.architectures("spacy-cner.Words.v1")

@@ -18,6 +18,7 @@ class SoftLabels(NamedTuple):
     text: str  # one normalised window
     labels: Sequence[str]
     marginals: Marginals
+    group: str = ""  # that of the labelled record which it varies, if any
 
 
 def pack_soft_labels(windows: Sequence[SoftLabels]) -> tuple[dict[str, Tensor], dict[str, Any]]:
@@ -28,14 +29,16 @@ def pack_soft_labels(windows: Sequence[SoftLabels]) -> tuple[dict[str, Tensor], 
         "pairs": np.stack([window.marginals.pairs for window in windows], dtype=np.float32),
     }
     tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
-    return tensors, {"labels": list(windows[0].labels)}
+    return tensors, {"labels": list(windows[0].labels), "groups": [w.group for w in windows]}
 
 
 def read_soft_labels(path: Path) -> list[SoftLabels]:
     tensors, header = storage.load(read_bytes(path), str(path))
     lengths, labels = tensors["lengths"].tolist(), tuple(header["labels"])
     chars, tags = (tensors[name].split(lengths) for name in ("chars", "tags"))
+    texts = ("".join(map(chr, text.tolist())) for text in chars)
+    groups = header.get("groups", [""] * len(lengths))  # 0.1.0 saved none
     return [
-        SoftLabels("".join(map(chr, text.tolist())), labels, Marginals(own.numpy(), pairs.numpy()))
-        for text, own, pairs in zip(chars, tags, tensors["pairs"], strict=True)
+        SoftLabels(text, labels, Marginals(own.numpy(), pairs.numpy()), group)
+        for text, own, pairs, group in zip(texts, tags, tensors["pairs"], groups, strict=True)
     ]

@@ -31,7 +31,8 @@ class Linear(nn.Linear):
             return super().forward(x)
         from spacy_cner.network.kernels.matmul import affine
 
-        return torch.from_numpy(affine(x.contiguous().numpy(), *self.packed()))
+        rows = affine(x.flatten(0, -2).contiguous().numpy(), *self.packed())
+        return torch.from_numpy(rows).unflatten(0, x.shape[:-1])
 
     def packed(self) -> tuple[Packed, Floats]:
         """The weights, and the bias as one row, as the kernels take them."""

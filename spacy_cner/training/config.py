@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ class Settings(NamedTuple):
     teacher: str = ""
     teachers: int = 0
     teach_from: int = 0
+    variations: int = 0
     starter_epochs: int = 0
     general_epochs: int = 0
     needs_vectors: bool = False
@@ -52,17 +54,23 @@ class WorkflowConfig:
         return elmo_settings(self.config["initialize"]["components"]["ner"].get("elmo"))
 
     @property
-    def teacher(self) -> WorkflowConfig:
-        """Teachers that go on from a base must have its model, which this config describes."""
-        if self.overrides.get("paths.base") or self.settings.teacher == self.path.stem:
-            return self
-        return WorkflowConfig(self.path.parent / f"{self.settings.teacher}.cfg")
+    def teachers(self) -> list[WorkflowConfig]:
+        """Each teacher's config: those that `teacher` names, in turn.
+
+        Teachers that go on from a base must have its model, which this config describes.
+        """
+        names = islice(cycle(self.settings.teacher.split(",")), self.settings.teachers)
+        return [
+            self
+            if self.overrides.get("paths.base") or name == self.path.stem
+            else WorkflowConfig(self.path.parent / f"{name}.cfg")
+            for name in map(str.strip, names)
+        ]
 
     @property
     def language_models(self) -> list[ElmoSettings]:
         """Those that the model or its teachers read."""
-        workflows = [self, self.teacher] if self.settings.teachers else [self]
-        return [workflow.elmo for workflow in workflows if workflow.elmo]
+        return [workflow.elmo for workflow in (self, *self.teachers) if workflow.elmo]
 
     def overridden(self, overrides: dict[str, Any]) -> WorkflowConfig:
         return WorkflowConfig(self.path, self.overrides | overrides)

@@ -44,8 +44,8 @@ def count_steps(workflow: WorkflowConfig) -> float:
     size, paths = config["components"]["ner"]["model"].get("window", 200), config["paths"]
     texts = (model_text(record.text) for record in read_docbin(paths["train"]))
     windows = [text[w.start : w.end] for text in texts for w in cut(text, size)]
-    soft = [x.text for x in read_soft_labels(Path(paths["taught"]))] if paths.get("taught") else []
-    times = repeats(sum(map(len, windows)), sum(map(len, soft)))
+    taught = read_soft_labels(Path(paths["taught"])) if paths.get("taught") else []
+    times, soft = repeats(sum(map(len, windows)), taught), [window.text for window in taught]
     batcher = registry.resolve({"batcher": config["training"]["batcher"]})["batcher"]
     a_pass, settings = sum(1 for _ in batcher(windows * times + soft)), workflow.settings
     passes = settings.epochs / times

@@ -45,6 +45,10 @@ def _folder(workflow: WorkflowConfig, pretrained: Path) -> Path:
     return pretrained / f"starter-{stamp_of(_model(workflow))[:8]}"
 
 
+def same_first_stage(a: WorkflowConfig, b: WorkflowConfig) -> bool:
+    return bool(a.settings.starter_epochs and b.settings.starter_epochs) and _model(a) == _model(b)
+
+
 def from_starter(workflow: WorkflowConfig, pretrained: Path) -> WorkflowConfig:
     """`workflow`, which has its corpus, set to go on from the first stage if there is one."""
     model = _folder(workflow, pretrained) / "model-last"

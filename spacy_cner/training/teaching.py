@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import chain
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +19,8 @@ from spacy_cner.corpus.tally import Tally
 from spacy_cner.errors import CnerError
 from spacy_cner.io.atomic import replacing_folder
 from spacy_cner.io.paths import exists
+from spacy_cner.network.tagger import Part
+from spacy_cner.network.transformer import Transformer
 from spacy_cner.pipeline.ner.recogniser import recogniser_of
 from spacy_cner.text.view import model_text
 from spacy_cner.training import distillation
@@ -25,11 +28,8 @@ from spacy_cner.training.config import WorkflowConfig
 from spacy_cner.training.fitting import fit, on_corpus, recogniser_alone
 from spacy_cner.training.meta import read_meta
 from spacy_cner.training.pretraining import cached, digests, stamp_of
-from spacy_cner.training.starter import from_starter, starter_notes, train_starter
-from spacy_cner.training.texts import read_notes
-
-# Teachers label this many unlabelled characters for each labelled one, within these bounds.
-UNLABELLED_SHARE, FEWEST, MOST = 3, 400_000, 2_000_000
+from spacy_cner.training.starter import from_starter, same_first_stage, starter_notes, train_starter
+from spacy_cner.training.transfer_set import windows_to_label
 
 
 def read_general(folder: Path) -> list[Record]:
@@ -42,8 +42,11 @@ def read_general(folder: Path) -> list[Record]:
 
 
 def soft_labels_path(workflow: WorkflowConfig, pretrained: Path) -> Path:
-    name = "base" if workflow.overrides.get("paths.base") else workflow.teacher.path.stem
-    return pretrained / f"taught-{name}.safetensors"
+    """Configs whose teachers label the same text share the file."""
+    names = list(dict.fromkeys(teacher.path.stem for teacher in workflow.teachers))
+    names = ["base"] if workflow.overrides.get("paths.base") else names
+    names += ["varied"] * bool(workflow.settings.variations)
+    return pretrained / f"taught-{'-'.join(names)}.safetensors"
 
 
 def source_path(workflow: WorkflowConfig, pretrained: Path) -> Path:
@@ -80,59 +83,67 @@ def train_source(workflow: WorkflowConfig, pretrained: Path, general: Path, gpu_
     return f"Recogniser of general text ({how}): dev F1 {100 * score:.1f}"
 
 
-def _reads_words(workflow: WorkflowConfig) -> bool:
+def _embedders(workflow: WorkflowConfig) -> list[tuple[type, Part]]:
+    """The class of each, and what makes it."""
     model = registry.resolve({"model": workflow.config["components"]["ner"]["model"]})["model"]
-    makers = model.shims[0].parts.embedders.values()
-    return any(hasattr(getattr(make, "func", make), "reads_words") for make in makers)
+    return [(getattr(make, "func", make), make) for make in model.shims[0].parts.embedders.values()]
+
+
+def _reads_words(workflow: WorkflowConfig) -> bool:
+    return any(hasattr(kind, "reads_words") for kind, _ in _embedders(workflow))
 
 
 def distil(
     workflow: WorkflowConfig, corpus: Path, pretrained: Path, starter: Sequence[Record], gpu_id: int
 ) -> Iterator[str]:
-    """Train the teachers, and have them label the unlabelled notes."""
-    for side in filter(_reads_words, (workflow, workflow.teacher)):
+    """Train the teachers, and have them label unlabelled notes and variations of labelled ones."""
+    kinds = {teacher.path: teacher for teacher in workflow.teachers}
+    for side in filter(_reads_words, (workflow, *kinds.values())):
         raise CnerError(f"{side.path}: teachers and their student must read characters, not words.")
     path, train = soft_labels_path(workflow, pretrained), read_docbin(corpus / "train.spacy")
-    labelled = [model_text(record.text) for record in train]
-    unlabelled = [text for text, _ in read_notes([], corpus)]
-    limit = min(max(UNLABELLED_SHARE * sum(map(len, labelled)), FEWEST), MOST)
-    if sum(map(len, labelled)) < workflow.settings.teach_from:
+    if sum(len(model_text(record.text)) for record in train) < workflow.settings.teach_from:
         path.unlink(missing_ok=True)
         yield f"No teachers: they need {workflow.settings.teach_from:,} labelled characters to help"
         return
-    if not (windows := distillation.most_similar(labelled, unlabelled, limit)):
+    if not (windows := windows_to_label(train, corpus, pretrained, workflow.settings.variations)):
         path.unlink(missing_ok=True)
         yield "No teachers: the corpus has no unlabelled notes for them to label"
         return
-    teacher = workflow.teacher.overridden({"system.seed": 0})
-    if teacher.path != workflow.path and teacher.settings.starter_epochs:
-        yield train_starter(teacher, starter, pretrained, gpu_id)
-    teacher = from_starter(on_corpus(recogniser_alone(teacher), corpus, pretrained), pretrained)
+    for kind in kinds.values():
+        if kind.settings.starter_epochs and not same_first_stage(kind, workflow):
+            yield train_starter(kind, starter, pretrained, gpu_id)
+    teachers = []
+    # Their seeds stay clear of those that users give the student.
+    for seed, teacher in enumerate(workflow.teachers, 1000):
+        seeded = recogniser_alone(teacher).overridden({"system.seed": seed})
+        teachers.append(from_starter(on_corpus(seeded, corpus, pretrained), pretrained))
 
     def label() -> tuple[dict, dict]:
         with TemporaryDirectory(prefix=".cner-", dir=pretrained) as scratch:
-            folders = _train_teachers(teacher, workflow.settings.teachers, Path(scratch), gpu_id)
-            teachers = [load_model(folder / "model-last") for folder in folders]
-        labelled_windows = distillation.teach(list(map(recogniser_of, teachers)), windows)
+            folders = _train_teachers(teachers, Path(scratch), gpu_id)
+            trained = [load_model(folder / "model-last") for folder in folders]
+        labelled_windows = distillation.teach(list(map(recogniser_of, trained)), windows)
         tensors, header = pack_soft_labels(list(labelled_windows))
-        return tensors, header | {"scores": [t.meta["performance"]["ents_f"] for t in teachers]}
+        return tensors, header | {"scores": [t.meta["performance"]["ents_f"] for t in trained]}
 
-    files = digests(teacher, pretrained, corpus / "train.spacy")
+    files = [digests(teacher, pretrained, corpus / "train.spacy") for teacher in teachers]
     first_stage = [(record.text, record.entities) for record in starter]
-    inputs = [windows, files, first_stage, teacher.config, workflow.settings.teachers]
+    inputs = [windows, files, first_stage, [teacher.config for teacher in teachers]]
     header, how = cached(path, inputs, label)
     scores = ", ".join(f"{100 * score:.1f}" for score in header["scores"])
-    yield f"Teachers ({how}), dev F1 {scores}, labelled {sum(map(len, windows)):,} characters"
+    size = sum(len(text) for text, _ in windows)
+    yield f"Teachers ({how}), dev F1 {scores}, labelled {size:,} characters"
 
 
-def _train_teachers(teacher: WorkflowConfig, count: int, scratch: Path, gpu_id: int) -> list[Path]:
-    # Their seeds stay clear of those that users give the student.
-    seeds = range(1000, 1000 + count)
-    workflows = [teacher.overridden({"system.seed": seed}) for seed in seeds]
-    folders = [scratch / str(seed) for seed in seeds]
-    workers = 1 if gpu_id >= 0 else min(torch.get_num_threads(), len(seeds))
+def _train_teachers(teachers: Sequence[WorkflowConfig], scratch: Path, gpu_id: int) -> list[Path]:
+    # A transformer that cannot be had fails now, and not after the other teachers have trained.
+    for kind, make in chain.from_iterable(map(_embedders, teachers)):
+        if kind is Transformer:
+            make({})
+    folders = [scratch / str(number) for number in range(len(teachers))]
+    workers = 1 if gpu_id >= 0 else min(torch.get_num_threads(), len(teachers))
     with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
-        list(pool.map(partial(fit, gpu_id=gpu_id, evaluations=1), workflows, folders))
+        list(pool.map(partial(fit, gpu_id=gpu_id, evaluations=1), teachers, folders))
     return folders
 
 

@@ -92,7 +92,7 @@ def samples_of(
         if soft.labels != tuple(labels):
             raise CnerError("The teachers' labels are not this pipeline's. Run the teach step.")
         unknown = np.full(len(soft.text), UNKNOWN)
-        yield Sample(soft.text, unknown, unknown, "", soft.marginals)
+        yield Sample(soft.text, unknown, unknown, soft.group, soft.marginals)
         return
     view, entities, group = view_of(doc), entities_in_view(doc), group_of(doc)
     text = view.normalised

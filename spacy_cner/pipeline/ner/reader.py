@@ -1,6 +1,6 @@
 """The corpus reader for training: labelled windows, and those that teachers have labelled."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -14,7 +14,7 @@ from spacy.training import Example
 from spacy.training.corpus import walk_corpus
 from spacy.util import registry
 
-from spacy_cner.architectures.soft_labels import read_soft_labels
+from spacy_cner.architectures.soft_labels import SoftLabels, read_soft_labels
 from spacy_cner.corpus.docbin import GROUP_KEY
 from spacy_cner.errors import CnerError
 from spacy_cner.pipeline.ner.gold import SOFT_LABELS_KEY, entities_in_view, group_of
@@ -27,9 +27,13 @@ _COLUMNS: list[int | str] = [ENT_IOB, ENT_TYPE, ENT_KB_ID, TAG, POS]
 MOST_REPEATS = 8
 
 
-def repeats(labelled: int, soft: int) -> int:
-    """How often labelled windows come in one pass, so that they make up to half of it."""
-    return min(max(1, round(soft / max(labelled, 1))), MOST_REPEATS)
+def repeats(labelled: int, soft: Iterable[SoftLabels]) -> int:
+    """How often `labelled` characters come in one pass, to match the unlabelled notes' in it.
+
+    Variations of the labelled notes do not count, as they repeat much of those already.
+    """
+    unlabelled = sum(len(window.text) for window in soft if not window.group)
+    return min(max(1, round(unlabelled / max(labelled, 1))), MOST_REPEATS)
 
 
 def other_learners(nlp: Language) -> list[str]:
@@ -71,7 +75,7 @@ def create_reader(
             raise CnerError(
                 f"{min(whole)} cannot train beside teachers: set workflow.teachers to 0."
             )
-        yield from labelled * repeats(sum(map(len, labelled)), sum(len(x.text) for x in soft))
+        yield from labelled * repeats(sum(map(len, labelled)), soft)
         for labels in soft:
             # Batchers measure the first document; the recogniser reads only the soft labels.
             reference = Doc(nlp.vocab, user_data={SOFT_LABELS_KEY: labels})
