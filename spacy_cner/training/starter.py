@@ -49,6 +49,15 @@ def same_first_stage(a: WorkflowConfig, b: WorkflowConfig) -> bool:
     return bool(a.settings.starter_epochs and b.settings.starter_epochs) and _model(a) == _model(b)
 
 
+def first_stage_of(workflow: WorkflowConfig) -> WorkflowConfig:
+    """A teacher's config, if it shares the stage, so that no result depends on which ran first."""
+    for teacher in workflow.teachers:
+        alike = teacher.settings.starter_epochs == workflow.settings.starter_epochs
+        if alike and same_first_stage(teacher, workflow):
+            return teacher.overridden(workflow.overrides)
+    return workflow
+
+
 def from_starter(workflow: WorkflowConfig, pretrained: Path) -> WorkflowConfig:
     """`workflow`, which has its corpus, set to go on from the first stage if there is one."""
     model = _folder(workflow, pretrained) / "model-last"

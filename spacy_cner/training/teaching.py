@@ -28,7 +28,13 @@ from spacy_cner.training.config import WorkflowConfig
 from spacy_cner.training.fitting import fit, on_corpus, recogniser_alone
 from spacy_cner.training.meta import read_meta
 from spacy_cner.training.pretraining import cached, digests, stamp_of
-from spacy_cner.training.starter import from_starter, same_first_stage, starter_notes, train_starter
+from spacy_cner.training.starter import (
+    first_stage_of,
+    from_starter,
+    same_first_stage,
+    starter_notes,
+    train_starter,
+)
 from spacy_cner.training.transfer_set import windows_to_label
 
 
@@ -164,6 +170,6 @@ def teach(
     elif workflow.settings.general_epochs:
         yield train_source(workflow, pretrained, general, gpu_id)
     elif workflow.settings.starter_epochs:
-        yield train_starter(workflow, notes, pretrained, gpu_id)
+        yield train_starter(first_stage_of(workflow), notes, pretrained, gpu_id)
     if workflow.settings.teachers:
         yield from distil(workflow, corpus, pretrained, notes, gpu_id)

@@ -42,6 +42,20 @@ def test_the_starters_knowledge_comes_under_the_corpus_own_labels(cli, make_corp
     assert not list(tmp_path.glob("pretrained/starter-*"))
 
 
+def test_a_shared_first_stage_is_the_same_whichever_config_trains_it(cli, trained, tmp_path):
+    (tmp_path / "starter.txt").write_text("因[胃癌|DISEASE]予[顺铂|DRUG]。", "utf-8")
+    cli("cner", "prepare", "ward", trained / "data", tmp_path / "corpus", "--no-thuocl")
+    options = "--starter", tmp_path / "starter.txt", "--workflow.teach_from", 10**9
+    stages = []
+    for name in ("lattice", "distilled"):
+        places = CONFIG.with_stem(name), tmp_path / "corpus", tmp_path / name
+        for step in ("pretrain", "teach"):
+            cli("cner", step, *places, *options)
+        (weights,) = tmp_path.glob(f"{name}/starter-*/model-last/ner/weights.safetensors")
+        stages.append(weights.read_bytes())
+    assert stages[0] == stages[1]
+
+
 def test_a_base_learns_new_characters_from_the_unlabelled_notes(cli, trained, tmp_path):
     ward = shutil.copytree(trained / "data/ward", tmp_path / "ward")
     (ward / "unlabelled").mkdir()
