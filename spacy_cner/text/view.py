@@ -48,7 +48,7 @@ class View:
         if self.starts is None or self.ends is None:
             return start, end
         start = self.starts.item(start)
-        return start, web.past_closing_tags(self.source, start, self.ends.item(end - 1))
+        return start, web.past_closing_tag(self.source, start, self.ends.item(end - 1))
 
     def from_source(self, start: int, end: int) -> Offsets:
         """The offsets in `text` of what is left of source[start:end], which may be nothing."""

@@ -74,13 +74,12 @@ def tags(text: str) -> Iterator[Edit]:
             yield start, end, "\n"
 
 
-def past_closing_tags(text: str, start: int, end: int) -> int:
-    """`end`, moved over the tags that close what text[start:end] opens, as in PaO<sub>2</sub>."""
-    while (match := _CLOSED.match(text, end)) and (name := match[1].lower()) in _INLINE.split():
+def past_closing_tag(text: str, start: int, end: int) -> int:
+    """`end`, after the close of a subscript or superscript that text[start:end] opens."""
+    if (match := _CLOSED.match(text, end)) and (name := match[1].lower()) in ("sub", "sup"):
         inside = [t for t in _TAG.finditer(text, start, end) if (t["name"] or "").lower() == name]
-        if not inside or inside[-1]["closes"]:
-            break
-        end = match.end()
+        if inside and not inside[-1]["closes"]:
+            return match.end()
     return end
 
 
