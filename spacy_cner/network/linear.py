@@ -31,7 +31,7 @@ class Linear(nn.Linear):
             return super().forward(x)
         from spacy_cner.network.kernels.matmul import affine
 
-        rows = affine(x.flatten(0, -2).contiguous().numpy(), *self.packed())
+        rows = affine(as_array(x.flatten(0, -2)), *self.packed())
         return torch.from_numpy(rows).unflatten(0, x.shape[:-1])
 
     def packed(self) -> tuple[Packed, Floats]:

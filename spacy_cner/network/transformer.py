@@ -112,7 +112,8 @@ def _fetch(name: str, layers: int | None) -> tuple[nn.Module, dict[int, int], Ma
         ) from None
     finally:
         logging.set_verbosity(verbosity)
-    tokenizer, config = loaded.tokenizer, loaded.transformer.config.to_dict()
+    tokenizer, encoder = loaded.tokenizer, loaded.transformer.float()
+    config = encoder.config.to_dict()
     vocabulary = {ord(text): n for text, n in tokenizer.get_vocab().items() if len(text) == 1}
     specials = [tokenizer.unk_token_id, tokenizer.cls_token_id, tokenizer.sep_token_id]
     if None in specials or not any(0x4E00 <= code <= 0x9FFF for code in vocabulary):
@@ -122,8 +123,8 @@ def _fetch(name: str, layers: int | None) -> tuple[nn.Module, dict[int, int], Ma
         if not 0 < layers <= (most := config["num_hidden_layers"]):
             raise CnerError(f"{name} has {most} layers: set `layers` to between 1 and {most}.")
         config["num_hidden_layers"] = layers
-    encoder = _built(config)
-    encoder.load_state_dict(loaded.transformer.state_dict(), strict=False)
+        encoder = _built(config)
+        encoder.load_state_dict(loaded.transformer.state_dict(), strict=False)
     about = {
         "config": config,
         "chars": len(vocabulary),
